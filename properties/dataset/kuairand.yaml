@@ -1,0 +1,1 @@
+alignment_weight: 0.9

@@ -1,0 +1,7 @@
+class: ddcf_mf:DDCFMF
+parts: [adam, factors, exposure]
+settings:
+  feature_size: 32
+  latent_size: 32
+  vae_weight_decay: 0.0
+  confounder_draws: 1

@@ -1,0 +1,2 @@
+class: dr_jl:DRJL
+parts: [adam, factors, propensity, imputation]

@@ -1,0 +1,2 @@
+class: ips:IPS
+parts: [adam, factors, propensity]

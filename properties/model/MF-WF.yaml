@@ -1,0 +1,4 @@
+class: mf_wf:MFWF
+parts: [adam, factors]
+settings:
+  feature_size: 32

@@ -1,0 +1,2 @@
+class: mf:MF
+parts: [adam, factors]

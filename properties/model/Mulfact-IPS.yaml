@@ -1,0 +1,6 @@
+class: mulfact_ips:MulfactIPS
+parts: [adam, factors, propensity]
+settings:
+  random_smoothing: 3
+  log_smoothing: 1
+  propensity_ceiling: 0.1

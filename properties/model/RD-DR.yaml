@@ -1,0 +1,4 @@
+class: rd_dr:RDDR
+parts: [adam, factors, propensity, imputation, adversary]
+settings:
+  sensitivity: 3

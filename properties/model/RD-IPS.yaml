@@ -1,0 +1,2 @@
+class: rd_ips:RDIPS
+parts: [adam, factors, propensity, adversary]

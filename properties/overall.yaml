@@ -1,0 +1,44 @@
+# Defaults of every run. A model's own are in model/ and part/; a data set's, in dataset/, override both.
+model: LCDR
+dataset: synthetic
+data_path: dataset/
+raw_path: ~
+output_dir: ~
+seed: 1230
+split_seed: 1234
+positive_threshold: ~
+shuffle_proxies: false
+model_settings: {}
+
+metrics: [NDCG, Recall]
+topk: [5]
+valid_metric: NDCG@5
+metric_decimal_place: 4
+tail_ratio: 0.1
+eval_batch_size: 8192
+
+use_gpu: true
+gpu_id: 0
+show_progress: true
+
+USER_ID_FIELD: user_id
+ITEM_ID_FIELD: item_id
+RATING_FIELD: rating
+LABEL_FIELD: label
+benchmark_filename: ~
+load_col: ~
+field_separator: "\t"
+seq_separator: " "
+encoding: utf-8
+
+sim_preset: standard
+sim_seed: 0
+sim_users: 2000
+sim_items: 300
+sim_density: 0.08
+sim_random_items: 15
+sim_confounding: 1.0
+sim_exposure: agrees
+sim_exposure_noise: 0.0
+sim_proxy_noise: 0.0
+sim_popularity_skew: 0.7

@@ -1,0 +1,2 @@
+settings:
+  embedding_size: 64

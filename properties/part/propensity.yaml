@@ -1,0 +1,2 @@
+settings:
+  propensity_share: 0.166

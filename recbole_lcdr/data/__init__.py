@@ -1,0 +1,1 @@
+"""From raw files to checked tables, atomic files and a train/validation/test split."""

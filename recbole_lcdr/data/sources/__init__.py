@@ -1,0 +1,1 @@
+"""Each module turns one kind of source into the same ``Tables``."""

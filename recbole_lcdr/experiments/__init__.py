@@ -1,0 +1,1 @@
+"""The commands that train: one run, compare, reproduce and tune."""

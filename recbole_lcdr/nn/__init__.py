@@ -1,0 +1,1 @@
+"""Small torch parts that the methods share. Nothing here imports RecBole."""

@@ -1,0 +1,89 @@
+"""The additive terms of a score. Each adds columns to the user vector and as many to the item vector."""
+
+from collections.abc import Iterable
+
+import torch
+from torch import Tensor, nn
+
+from recbole_lcdr.nn.table import Table
+
+
+class Term(nn.Module):
+    """Maps row numbers to lists of [rows, width] blocks. The two lists' widths have the same sum."""
+
+    def user_blocks(self, users: Tensor) -> list[Tensor]:
+        raise NotImplementedError
+
+    def item_blocks(self, items: Tensor) -> list[Tensor]:
+        raise NotImplementedError
+
+    def products(self, users: Tensor, items: Tensor) -> Tensor:
+        return side_by_side(self.user_blocks(users)) * side_by_side(self.item_blocks(items))
+
+    def forward(self, users: Tensor, items: Tensor) -> Tensor:
+        return self.products(users, items).sum(dim=1)
+
+
+def side_by_side(blocks: Iterable[Tensor]) -> Tensor:
+    return torch.cat(list(blocks), dim=1)
+
+
+class Factors(Term):
+    """p·q + b_u + b_i (Eq. 17), as [1, p, b_u]·[b_i, q, 1], so that each side is one look-up."""
+
+    def __init__(self, n_users: int, n_items: int, size: int) -> None:
+        super().__init__()
+        self.users, self.items = Table(n_users, size + 1), Table(n_items, size + 1)
+
+    def user_blocks(self, users: Tensor) -> list[Tensor]:
+        return [torch.ones(len(users), 1, device=users.device), self.users(users)]
+
+    def item_blocks(self, items: Tensor) -> list[Tensor]:
+        return [self.items(items), torch.ones(len(items), 1, device=items.device)]
+
+
+class FeatureTerm(Term):
+    """Σ_f E_f[x_uf]·H_f[i]: each user feature has a table of values and a table of items."""
+
+    codes: Tensor
+    slot_features: Tensor
+
+    def __init__(self, codes: Tensor, slot_features: Tensor, n_codes: int, n_items: int, size: int) -> None:
+        super().__init__()
+        self.n_features = int(slot_features.max()) + 1
+        self.values, self.items = Table(n_codes, size), Table(n_items, self.n_features * size)
+        self.register_buffer("codes", codes, persistent=False)
+        self.register_buffer("slot_features", slot_features, persistent=False)
+
+    def user_blocks(self, users: Tensor) -> list[Tensor]:
+        codes = self.codes[users]
+        vectors = self.values(codes)
+        if codes.shape[1] > self.n_features:
+            by_feature = vectors.new_zeros(len(users), self.n_features, vectors.shape[2])
+            vectors = by_feature.index_add(1, self.slot_features, vectors * (codes > 0)[:, :, None])
+        return [vectors.flatten(1)]
+
+    def item_blocks(self, items: Tensor) -> list[Tensor]:
+        return [self.items(items)]
+
+
+class ConfounderTerm(Term):
+    """z_u·h_i, with z_u drawn from its frozen posterior in training and its mean otherwise."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, n_users: int, n_items: int, size: int, draws: int, scale: float = 0.01) -> None:
+        super().__init__()
+        self.items, self.draws = Table(n_items, size, scale), draws
+        self.register_buffer("mean", torch.zeros(n_users, size))
+        self.register_buffer("spread", torch.zeros(n_users, size))
+
+    def user_blocks(self, users: Tensor) -> list[Tensor]:
+        codes = self.mean.index_select(0, users)
+        if self.training:
+            codes.addcmul_(self.spread.index_select(0, users), torch.randn_like(codes), value=self.draws**-0.5)
+        return [codes]
+
+    def item_blocks(self, items: Tensor) -> list[Tensor]:
+        return [self.items(items)]

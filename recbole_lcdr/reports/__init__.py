@@ -1,0 +1,1 @@
+"""Tables, plots and the HTML page. They read results and never train."""

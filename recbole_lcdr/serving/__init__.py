@@ -1,0 +1,1 @@
+"""Saved models: they stand alone, without RecBole or the data."""
