@@ -45,7 +45,11 @@ class Config(RecBoleConfig):
     def _adopt(self, settings: Settings) -> None:
         self._init_parameters_category()
         self.settings = dict(settings)
-        self.model, self.model_class, self.dataset = settings["model"].name, settings["model"].load(), settings["dataset"]
+        self.model, self.model_class, self.dataset = (
+            settings["model"].name,
+            settings["model"].load(),
+            settings["dataset"],
+        )
         self.final_config_dict = (
             _recbole_defaults()
             | {"train_neg_sample_args": None}

@@ -122,6 +122,8 @@ class Dataset(RecBoleDataset):
             ROW_FIELD: np.arange(len(rows)),
         }
         # Arrays from Ray's object store are read-only, which torch cannot express; only those are copied.
-        self.inter_feat = Interaction({k: torch.from_numpy(np.require(v, requirements="W")) for k, v in columns.items()})
+        self.inter_feat = Interaction(
+            {k: torch.from_numpy(np.require(v, requirements="W")) for k, v in columns.items()}
+        )
         for cached in ("batch", "likes_only"):
             vars(self).pop(cached, None)

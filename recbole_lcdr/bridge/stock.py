@@ -1,5 +1,7 @@
 """RecBole's own general models, and any other plain ``GeneralRecommender``, under this project's protocol."""
 
+import warnings
+
 import recbole.trainer
 import scipy.sparse
 import torch
@@ -24,7 +26,9 @@ if not hasattr(scipy.sparse.dok_matrix, "_update"):
 def build_stock_model(config: Config, train: Dataset) -> GeneralRecommender:
     if hasattr(recbole.trainer, f"{config['model']}Trainer") and config.model_class.__module__.startswith("recbole."):
         raise ConfigError(f"{config['model']} needs a trainer of its own in RecBole, so it cannot run here.")
-    return config.model_class(config, train.positives())
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"recbole\.")  # Deprecations that only RecBole can mend.
+        return config.model_class(config, train.positives())
 
 
 def trains_by_user(model: GeneralRecommender) -> bool:

@@ -43,7 +43,8 @@ def locate(publisher: Publisher, place: Path) -> Path | None:
     archives = [
         file
         for file in files
-        if file.name.lower().endswith(_ARCHIVE_ENDINGS) and any(word in file.name.lower() for word in publisher.keywords)
+        if file.name.lower().endswith(_ARCHIVE_ENDINGS)
+        and any(word in file.name.lower() for word in publisher.keywords)
     ]
     unpacked = sorted({file.parent for file in files if file.name in publisher.key_files})
     found = [file for file in archives if file.name == publisher.archive] or unpacked or archives
@@ -91,7 +92,9 @@ def download(publisher: Publisher, folder: Path, show_progress: bool) -> Path:
     try:
         return Path(pooch.retrieve(publisher.url, publisher.checksum, publisher.archive, folder, downloader=downloader))
     except ValueError:
-        raise DataError(f"the download from {publisher.url} has the wrong checksum and was deleted. {by_hand}") from None
+        raise DataError(
+            f"the download from {publisher.url} has the wrong checksum and was deleted. {by_hand}"
+        ) from None
     except OSError as error:
         raise DataError(f"cannot download {publisher.url} ({type(error).__name__}). {by_hand}") from None
 
@@ -112,7 +115,11 @@ def _members(publisher: Publisher, source: Path) -> Iterator[tuple[str, int, Cal
     elif zipfile.is_zipfile(source):
         with zipfile.ZipFile(source) as zipped:
             for entry in zipped.infolist():
-                yield PurePosixPath(entry.filename).name, entry.file_size, zipfile.Path(zipped, entry.filename).read_bytes
+                yield (
+                    PurePosixPath(entry.filename).name,
+                    entry.file_size,
+                    zipfile.Path(zipped, entry.filename).read_bytes,
+                )
     else:
         with tarfile.open(source) as tarred:
             for member in tarred:

@@ -55,9 +55,13 @@ def audit_lines(facts: dict[str, Any]) -> list[str]:
             f"{facts[f'{role}_users_left_out']:,} users have no positive and are left out."
             for role, title in (("valid", "Validation"), ("test", "Test"))
         ]
-        lines.append(f"Overlap: {facts['test_rows_in_train']:,} test rows are also training pairs; test_unseen omits them.")
+        lines.append(
+            f"Overlap: {facts['test_rows_in_train']:,} test rows are also training pairs; test_unseen omits them."
+        )
     if facts["randomized_rows_left_out"]:
-        lines.append(f"{facts['randomized_rows_left_out']:,} randomised rows are left out: the log lacks their user or item.")
+        lines.append(
+            f"{facts['randomized_rows_left_out']:,} randomised rows are left out: the log lacks their user or item."
+        )
     return [*lines, EVALUATION_NOTES[facts["evaluation"]]]
 
 

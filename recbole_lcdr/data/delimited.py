@@ -124,7 +124,10 @@ def read_columns(
                     use_threads=False,  # Row numbers in errors need one thread.
                 ),
                 pyarrow.csv.ParseOptions(
-                    delimiter=separator, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=on_ragged_row
+                    delimiter=separator,
+                    newlines_in_values=True,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=on_ragged_row,
                 ),
                 pyarrow.csv.ConvertOptions(include_columns=wanted, column_types=dict.fromkeys(wanted, pa.string())),
             )

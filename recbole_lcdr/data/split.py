@@ -52,6 +52,7 @@ class Catalog:
     user_features: Features
     item_features: Features
     threshold: float
+    columns: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -94,7 +95,14 @@ def split_tables(tables: Tables, name: str, split_seed: int, threshold: float | 
     threshold = choose_threshold(tables.log["rating"], tables.threshold if threshold is None else threshold)
     frames = [tables.log, *(tables.presplit or ())]
     user_ids, item_ids = _sorted_ids(frames, "user_id"), _sorted_ids(frames, "item_id")
-    catalog = Catalog(user_ids, item_ids, Features.of(tables.users, user_ids), Features.of(tables.items, item_ids), threshold)
+    catalog = Catalog(
+        user_ids,
+        item_ids,
+        Features.of(tables.users, user_ids),
+        Features.of(tables.items, item_ids),
+        threshold,
+        tables.columns,
+    )
     log = _numbered(tables.log, catalog)
     confounder = None if tables.confounder is None else tables.confounder.reindex(user_ids).to_numpy()
     split = Split(name, catalog, "none", log, log[:0], log[:0], log[:0], confounder=confounder)
@@ -110,14 +118,17 @@ def split_tables(tables: Tables, name: str, split_seed: int, threshold: float | 
         if not is_known.any():
             raise DataError("no randomised row has a user and an item that the log has. Ids are compared as text.")
         valid, test = _split_by_user(rows[is_known], split_seed)
-        return _checked(replace(split, evaluation="randomized", valid=valid, test=test, n_strangers=int((~is_known).sum())))
+        return _checked(
+            replace(split, evaluation="randomized", valid=valid, test=test, n_strangers=int((~is_known).sum()))
+        )
     return _hold_out(split, split_seed)
 
 
 def _sorted_ids(frames: list[pd.DataFrame], column: str) -> pd.Index:
     """Sorted, so that row numbers, and with them results, do not depend on the order of a file's rows."""
     used = [
-        frame[column].cat.categories[np.flatnonzero(np.bincount(frame[column].cat.codes.to_numpy()))] for frame in frames
+        frame[column].cat.categories[np.flatnonzero(np.bincount(frame[column].cat.codes.to_numpy()))]
+        for frame in frames
     ]
     return used[0].append(used[1:]).unique().sort_values()
 
@@ -142,7 +153,7 @@ def _split_by_user(rows: Rows, split_seed: int) -> tuple[Rows, Rows]:
 
 def _checked(split: Split) -> Split:
     for role, rows in (("validation", split.valid), ("test", split.test)):
-        if not rows.labels.any() or rows.labels.all() and split.evaluation == "randomized":
+        if not rows.labels.any() or (rows.labels.all() and split.evaluation == "randomized"):
             lacking = "a dislike" if rows.labels.any() else "a positive"
             raise DataError(
                 f"none of the {len(np.unique(rows.users))} {role} users has {lacking} (a like is a rating of "
@@ -168,7 +179,9 @@ def _hold_out(split: Split, split_seed: int) -> Split:
         return split
     pairs = pairs[np.argsort((pairs >> 32) + rng.random(len(pairs)) / 2)]
     users = pairs >> 32
-    is_held = contains(np.sort(pairs[np.arange(len(pairs)) - np.searchsorted(users, users) < quota[users]]), log.pairs())
+    is_held = contains(
+        np.sort(pairs[np.arange(len(pairs)) - np.searchsorted(users, users) < quota[users]]), log.pairs()
+    )
     held_out = log[is_held]
     candidates = _with_sampled_dislikes(held_out, log, split.catalog, rng) if likes_only else held_out
     valid, test = _split_by_user(candidates[np.argsort(candidates.pairs(), kind="stable")], split_seed)

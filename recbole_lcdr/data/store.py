@@ -58,14 +58,20 @@ def convert(dataset: str | None = None, **arguments: Any) -> Conversion:
         if name in BUILT_IN:
             raise ConfigError(f"your data needs a name of its own, not '{name}': pass --dataset=NAME.")
         tables, origin = read_own_files(options, settings["positive_threshold"]), {"files": _stamps(options)}
-    elif stray := [key for key, default in command_defaults("convert").items() if options[key] is not None and (default is None or options[key] != default)]:
+    elif stray := [
+        key
+        for key, default in command_defaults("convert").items()
+        if options[key] is not None and (default is None or options[key] != default)
+    ]:
         raise ConfigError(f"'{stray[0]}' describes your own files, so it needs --interactions=FILE.")
     elif name == "synthetic":
         tables, origin = simulate(settings), _simulator_knobs(settings)
     elif name in PUBLISHERS:
         tables, origin = _from_publisher(settings, _local_source(settings))
     else:
-        raise ConfigError(f"convert '{name}' from your files with --interactions=FILE, or choose {', '.join(BUILT_IN[:-1])}.")
+        raise ConfigError(
+            f"convert '{name}' from your files with --interactions=FILE, or choose {', '.join(BUILT_IN[:-1])}."
+        )
     # Splitting first refuses data that could not be trained on while the old copy still stands.
     split = split_tables(tables, name, settings["split_seed"], settings["positive_threshold"])
     tables.threshold = split.catalog.threshold
@@ -108,7 +114,7 @@ def _tables(settings: Mapping[str, Any]) -> Tables:
         if os.path.isfile(file) and _stamp(file) != stamp:
             logger.warning("%s has changed since '%s' was converted; run convert again to use it.", file, name)
     tables = read_atomic_files(folder, manifest["name"], {**settings, **OWN_LAYOUT})
-    tables.threshold = manifest["positive_threshold"]
+    tables.threshold, tables.columns = manifest["positive_threshold"], manifest["columns"]
     return tables
 
 
@@ -125,7 +131,9 @@ def _local_source(settings: Mapping[str, Any], converted: bool = False) -> Path 
 
 def _from_publisher(settings: Mapping[str, Any], source: Path | None) -> tuple[Tables, dict[str, Any]]:
     publisher = PUBLISHERS[settings["dataset"]]
-    source = source or archives.download(publisher, Path(settings["data_path"], "raw"), settings.get("show_progress", True))
+    source = source or archives.download(
+        publisher, Path(settings["data_path"], "raw"), settings.get("show_progress", True)
+    )
     logger.info("Converting %s", source)
     return archives.read_source(publisher, source), {"digest": archives.digest(publisher, source)}
 
@@ -153,7 +161,9 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
         is_newer = manifest["format"] > FORMAT
         missing = [file for file in manifest["files"] if not (folder / file).is_file()]
     except (ValueError, KeyError, TypeError):
-        raise DataError(f"{folder / MANIFEST} is damaged. Remove the atomic files beside it and convert again.") from None
+        raise DataError(
+            f"{folder / MANIFEST} is damaged. Remove the atomic files beside it and convert again."
+        ) from None
     if is_newer:
         raise DataError(f"{folder} was written by a newer recbole-lcdr. Upgrade, or use another data_path.")
     return manifest | {"missing": missing}
@@ -178,11 +188,17 @@ def _store(tables: Tables, folder: Path, origin: dict[str, Any]) -> None:
             write_atomic_files(tables, new, name)
             files = sorted(os.listdir(new))
             content = {"format": FORMAT, "name": name, "files": files, "positive_threshold": tables.threshold}
-            write_json(new / MANIFEST, content | {"origin": origin})
+            write_json(new / MANIFEST, content | {"columns": tables.columns, "origin": origin})
             if folder.exists():
                 if clashes := (set(files) - ours) & set(os.listdir(folder)):
                     raise DataError(f"{folder / min(clashes)} was not written by convert. Move it away first.")
-                shutil.copytree(folder, new, symlinks=True, ignore=lambda where, _: ours if Path(where) == folder else (), dirs_exist_ok=True)
+                shutil.copytree(
+                    folder,
+                    new,
+                    symlinks=True,
+                    ignore=lambda where, _: ours if Path(where) == folder else (),
+                    dirs_exist_ok=True,
+                )
                 folder.rename(old)
             new.rename(folder)
         finally:

@@ -25,6 +25,7 @@ class Tables:
     threshold: float | None = None
     presplit: tuple[pd.DataFrame, pd.DataFrame] | None = None  # Validation and test rows chosen by the user.
     confounder: pd.DataFrame | None = None  # The truth by user id, known only to the simulator.
+    columns: dict[str, str] = field(default_factory=dict)  # What the user's file called user, item and rating.
     notes: list[str] = field(default_factory=list)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import torch
 from recbole.data.interaction import Interaction
@@ -36,6 +36,14 @@ class Sweep:
     stream: str = "main"  # Sweeps on one stream see the same batches.
 
 
+class LabelFit(NamedTuple):
+    """How to fit a new user, for a model whose score is not itself a prediction of the label."""
+
+    items: Tensor  # Their product with a user's vector predicts the target.
+    target: Tensor  # The target is [label, rating, 1] times this.
+    item_features: Tensor  # Their mean over a user's history is part of that user's vector.
+
+
 class DebiasModel(GeneralRecommender):
     """A model whose score is ``user_vectors(users) · item_vectors(items)``.
 
@@ -45,7 +53,8 @@ class DebiasModel(GeneralRecommender):
 
     input_type = InputType.POINTWISE
     defaults: ClassVar[dict[str, Any]] = {}
-    uses_proxies = False
+    uses_proxies = False  # Whether features alone can say something about a new user.
+    stops_early = True
 
     def __init__(self, config: Config, dataset: Dataset) -> None:
         super().__init__(config, dataset)
@@ -92,6 +101,13 @@ class DebiasModel(GeneralRecommender):
     def end_epoch(self, epoch: int, rows: Batch) -> None:
         """Called after each epoch's sweeps, counting from 1, with that epoch's rows."""
 
+    def validation_scores(self) -> Tensor | None:
+        """A model that fits weights to validation rows returns each row's score with its user left out of that fit."""
+        return None
+
+    def label_fit(self) -> LabelFit | None:
+        return None
+
     def calculate_loss(self, interaction: Interaction) -> Tensor:
         users, items = interaction[self.USER_ID], interaction[self.ITEM_ID]
         rows = interaction.interaction.get(ROW_FIELD, torch.arange(len(users), device=users.device))
@@ -102,4 +118,6 @@ class DebiasModel(GeneralRecommender):
 
     def full_sort_predict(self, interaction: Interaction) -> Tensor:
         users = interaction[self.USER_ID]
-        return (self.user_vectors(users) @ self.item_vectors(torch.arange(self.n_items, device=users.device)).T).view(-1)
+        return (self.user_vectors(users) @ self.item_vectors(torch.arange(self.n_items, device=users.device)).T).view(
+            -1
+        )

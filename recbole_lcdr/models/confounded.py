@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 import torch
 
 from recbole_lcdr.bridge.config import Config
-from recbole_lcdr.bridge.dataset import Batch, Dataset
+from recbole_lcdr.bridge.dataset import Dataset
 from recbole_lcdr.models.mf import MF
 from recbole_lcdr.nn.autoencoders import ExposureModel, ExposureSpec, Gaussian
 from recbole_lcdr.nn.terms import ConfounderTerm
@@ -39,7 +39,9 @@ class ConfoundedMF(MF):
         super().__init__(config, dataset)
         self.exposure_models.extend(exposure_model(kind, config, dataset) for kind in self.kinds)
         size = len(self.kinds) * config["latent_size"]
-        self.confounder = ConfounderTerm(self.n_users, self.n_items, size, config["confounder_draws"], self.loading_scale)
+        self.confounder = ConfounderTerm(
+            self.n_users, self.n_items, size, config["confounder_draws"], self.loading_scale
+        )
         self.terms.append(self.confounder)
 
     def take_posteriors(self, posteriors: list[Gaussian]) -> None:

@@ -1,7 +1,7 @@
 """Deep-Deconf (Zhu et al., arXiv 2201.02088) on an MF backbone."""
 
 from recbole_lcdr.bridge.config import Config
-from recbole_lcdr.bridge.dataset import Batch, Dataset
+from recbole_lcdr.bridge.dataset import Dataset
 from recbole_lcdr.models.confounded import ConfoundedMF
 from recbole_lcdr.models.proxies import feature_term
 

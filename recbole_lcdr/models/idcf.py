@@ -1,7 +1,7 @@
 """iDCF (Zhang et al., 2023)."""
 
 from recbole_lcdr.bridge.config import Config
-from recbole_lcdr.bridge.dataset import Batch, Dataset
+from recbole_lcdr.bridge.dataset import Dataset
 from recbole_lcdr.models.confounded import ConfoundedMF
 from recbole_lcdr.models.proxies import require_proxies
 

@@ -42,7 +42,8 @@ class InvPref(MF):
         reversed_products = 2 * products.detach() - products
         return (
             self.config["invariant_weight"] * (invariant - batch.labels).square().mean()
-            + self.config["environment_weight"] * (scores.gather(1, environments[:, None])[:, 0] - batch.labels).square().mean()
+            + self.config["environment_weight"]
+            * (scores.gather(1, environments[:, None])[:, 0] - batch.labels).square().mean()
             + nn.functional.cross_entropy(self.classifier(reversed_products), environments)
         )
 

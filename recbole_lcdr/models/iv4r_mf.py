@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from recbole_lcdr.bridge.config import Config
-from recbole_lcdr.bridge.dataset import Batch, Dataset
+from recbole_lcdr.bridge.dataset import Dataset
 from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.models.base import DebiasModel
 from recbole_lcdr.models.proxies import require_proxies
@@ -25,7 +25,9 @@ class InstrumentedFactors(Factors):
         self.register_buffer("instruments", instruments, persistent=False)
         self.register_buffer("inverses", torch.linalg.pinv(instruments), persistent=False)
         self.gates = nn.ModuleList(
-            nn.Sequential(nn.Linear(size * (1 + n_features), _GATE_SIZE), nn.Tanh(), nn.Linear(_GATE_SIZE, 1), nn.Sigmoid())
+            nn.Sequential(
+                nn.Linear(size * (1 + n_features), _GATE_SIZE), nn.Tanh(), nn.Linear(_GATE_SIZE, 1), nn.Sigmoid()
+            )
             for _ in range(2)
         )
 

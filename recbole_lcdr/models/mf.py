@@ -1,7 +1,7 @@
 """Matrix factorisation (Koren et al., 2009)."""
 
 from recbole_lcdr.bridge.config import Config
-from recbole_lcdr.bridge.dataset import Batch, Dataset
+from recbole_lcdr.bridge.dataset import Dataset
 from recbole_lcdr.models.base import DebiasModel
 from recbole_lcdr.nn.terms import Factors
 

@@ -1,7 +1,7 @@
 """MF with user features, the iDCF paper's baseline."""
 
 from recbole_lcdr.bridge.config import Config
-from recbole_lcdr.bridge.dataset import Batch, Dataset
+from recbole_lcdr.bridge.dataset import Dataset
 from recbole_lcdr.models.mf import MF
 from recbole_lcdr.models.proxies import feature_term, require_proxies
 

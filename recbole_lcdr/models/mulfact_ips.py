@@ -32,12 +32,16 @@ class MulfactIPS(WeightedMF):
             logger.warning("Mulfact-IPS: the randomised sample does not cover the ratings; using like and dislike.")
             levels = torch.cat([train.batch.labels, sample.batch.labels]).long()
         n_levels = int(levels.max()) + 1
-        cells = ((torch.cat([train.batch.items, sample.batch.items]) - 1) * n_levels + levels).split([len(train), len(sample)])
+        cells = ((torch.cat([train.batch.items, sample.batch.items]) - 1) * n_levels + levels).split(
+            [len(train), len(sample)]
+        )
         log_counts, random_counts = (
             torch.bincount(part, minlength=(self.n_items - 1) * n_levels).view(-1, n_levels) for part in cells
         )
         smoothing = (self.config["log_smoothing"], self.config["random_smoothing"])
-        table = multifactorial_weights(log_counts, random_counts, self.density, smoothing, self.config["propensity_ceiling"])
+        table = multifactorial_weights(
+            log_counts, random_counts, self.density, smoothing, self.config["propensity_ceiling"]
+        )
         weights = table.flatten()[cells[0]]
         self.row_weights.copy_(weights / weights.mean())
 

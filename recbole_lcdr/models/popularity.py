@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from recbole_lcdr.bridge.config import Config
-from recbole_lcdr.bridge.dataset import Batch, Dataset
+from recbole_lcdr.bridge.dataset import Dataset
 from recbole_lcdr.models.base import DebiasModel, Sweep
 
 

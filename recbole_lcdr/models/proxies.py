@@ -3,7 +3,7 @@
 import torch
 
 from recbole_lcdr.bridge.config import Config
-from recbole_lcdr.bridge.dataset import Batch, Dataset
+from recbole_lcdr.bridge.dataset import Dataset
 from recbole_lcdr.errors import DataError
 from recbole_lcdr.nn.terms import FeatureTerm
 

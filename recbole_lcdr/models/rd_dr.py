@@ -1,7 +1,7 @@
 """Robust deconfounding of doubly robust learning (Ding et al., 2022)."""
 
 from recbole_lcdr.bridge.config import Config
-from recbole_lcdr.bridge.dataset import Batch, Dataset
+from recbole_lcdr.bridge.dataset import Dataset
 from recbole_lcdr.models.base import Sweep
 from recbole_lcdr.models.weighted import DoublyRobustMF
 from recbole_lcdr.nn.propensity import Adversary

@@ -76,7 +76,9 @@ class DoublyRobustMF(WeightedMF):
 
     def uniform_pairs(self, batch: Batch) -> tuple[Tensor, Tensor]:
         shape, device = (self.config["imputation_samples"] * len(batch),), batch.users.device
-        return torch.randint(1, self.n_users, shape, device=device), torch.randint(1, self.n_items, shape, device=device)
+        return torch.randint(1, self.n_users, shape, device=device), torch.randint(
+            1, self.n_items, shape, device=device
+        )
 
     def imputed_errors(self, scores: Tensor, users: Tensor, items: Tensor) -> Tensor:
         """ê, whose value is g² and whose gradient pulls the score towards s + g."""

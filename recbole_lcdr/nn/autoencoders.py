@@ -178,13 +178,13 @@ class ExposureModel(nn.Module):
     def autoencoders(self) -> list[Autoencoder]:
         return [self.main] if self.anchor is None else [self.main, self.anchor]
 
-    def forward(self, users: Users, kl_weight: float = 1.0, n_groups: int = 1) -> tuple[Tensor, Tensor]:
-        """Mean loss of the autoencoder whose code phase two uses (Eq. 6), and of its anchor (Eq. 1)."""
+    def forward(self, users: Users, kl_weight: float = 1.0, n_groups: int = 1) -> Tensor:
+        """The mean training loss. With an anchor it is Eq. 6 plus the anchor's own Eq. 1, negated."""
         loss, codes = self.main(users, kl_weight, n_groups)
-        if self.anchor is None:
-            return loss.mean(), loss.new_zeros(())
-        anchor_loss, anchor_codes = self.anchor(users, kl_weight, n_groups)
-        return (loss + self.spec.alignment_weight * alignment(codes, anchor_codes)).mean(), anchor_loss.mean()
+        if self.anchor is not None:
+            anchor_loss, anchor_codes = self.anchor(users, kl_weight, n_groups)
+            loss = loss + self.spec.alignment_weight * alignment(codes, anchor_codes) + anchor_loss
+        return loss.mean()
 
     @torch.no_grad()
     def posterior(self, users: Users) -> Gaussian:

@@ -58,7 +58,9 @@ class Adam:
         for table, gradient in zip(self.tables, gradients, strict=False):
             if gradient is not None:
                 self._apply(table, torch.arange(len(gradient), device=gradient.device), gradient, count)
-        others = [torch.zeros_like(w) if g is None else g.contiguous() for w, g in zip(self.others, gradients, strict=True)]
+        others = [
+            torch.zeros_like(w) if g is None else g.contiguous() for w, g in zip(self.others, gradients, strict=True)
+        ]
         if self.dense:
             self._dense_step([*self.totals.values(), *others], count)
         for state in self.sparse.values():

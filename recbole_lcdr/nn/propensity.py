@@ -16,7 +16,9 @@ def naive_bayes_weights(log_labels: Tensor, random_labels: Tensor, density: floa
         counts = torch.bincount(labels.long(), minlength=2)
         if not counts.all():
             lacking = "likes" if counts[0] else "dislikes"
-            raise DataError(f"propensities need likes and dislikes, but {where} has no {lacking}. Choose another model.")
+            raise DataError(
+                f"propensities need likes and dislikes, but {where} has no {lacking}. Choose another model."
+            )
         shares.append(counts / len(labels))
     return 1 / (density * shares[0] / shares[1]).clamp(max=1)
 

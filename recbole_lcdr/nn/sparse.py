@@ -46,11 +46,25 @@ class Bags:
         return Bags(offsets_of(torch.bincount(self.columns, minlength=self.n_columns)), self.rows()[order], len(self))
 
     def __matmul__(self, table: Tensor) -> Tensor:
-        return _Product.apply(table, self)
+        return _Product.apply(table, self) if table.shape[1] else table.new_zeros(len(self), 0)
 
 
 def offsets_of(counts: Tensor) -> Tensor:
     return torch.nn.functional.pad(counts.cumsum(0), (1, 0))
+
+
+def look_up(ordered: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+    """Where each value is in a sorted tensor, and whether it is there at all."""
+    positions = torch.searchsorted(ordered, values).clamp_(max=len(ordered) - 1)
+    return positions, ordered[positions] == values
+
+
+def pair_products(user_vectors: Tensor, item_vectors: Tensor, users: Tensor, items: Tensor) -> Tensor:
+    """The inner product for each listed pair, in chunks that fit the cache."""
+    chunks = zip(users.split(4096), items.split(4096), strict=True)
+    return torch.cat(
+        [user_vectors.index_select(0, u).mul_(item_vectors.index_select(0, i)).sum(dim=1) for u, i in chunks]
+    )
 
 
 class _Product(torch.autograd.Function):
@@ -59,7 +73,9 @@ class _Product(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, table: Tensor, bags: Bags) -> Tensor:
         context.bags = bags
-        return embedding_bag(bags.columns, table.detach().contiguous(), bags.offsets, mode="sum", include_last_offset=True)
+        return embedding_bag(
+            bags.columns, table.detach().contiguous(), bags.offsets, mode="sum", include_last_offset=True
+        )
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]

@@ -2,10 +2,10 @@
 
 import hashlib
 import inspect
-import sys
+import runpy
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
@@ -93,23 +93,22 @@ def _from_file(reference: str) -> ModelEntry:
     path = Path(file).expanduser().resolve()
     if not path.is_file():
         raise ConfigError(f"cannot find the model '{reference}'. Give an existing file as path/to/file.py:Class.")
-    spec = spec_from_file_location(f"user_model_{_digest(path)}", path)
-    assert spec is not None and spec.loader is not None
-    if spec.name not in sys.modules:
-        module = sys.modules[spec.name] = module_from_spec(spec)
-        try:
-            # Compiled from source so that no __pycache__ appears beside the user's file.
-            exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
-        except Exception as error:
-            del sys.modules[spec.name]
-            raise ConfigError(f"importing {path} failed: {type(error).__name__}: {error}") from error
-    members = vars(sys.modules[spec.name])
+    members = _run_file(path, _digest(path))
     if not isinstance(members.get(name), type):
         raise ConfigError(f"{path} defines no class '{name}'.{suggestion(name, members)}")
-    return _from_class(members[name])
+    return _from_class(members[name], path)
 
 
-def _from_class(model: type) -> ModelEntry:
+@cache
+def _run_file(path: Path, digest: str) -> dict[str, Any]:
+    """Import a model file without leaving it in ``sys.modules``, so that its classes travel to workers by value."""
+    try:
+        return runpy.run_path(str(path), run_name=f"user_model_{digest}")
+    except Exception as error:
+        raise ConfigError(f"importing {path} failed: {type(error).__name__}: {error}") from error
+
+
+def _from_class(model: type, file: Path | None = None) -> ModelEntry:
     lineage = [f"{parent.__module__}:{parent.__name__}" for parent in model.__mro__]
     if "recbole.model.abstract_recommender:GeneralRecommender" not in lineage:
         raise ConfigError(f"{model.__name__} must derive from DebiasModel or RecBole's GeneralRecommender.")
@@ -121,7 +120,7 @@ def _from_class(model: type) -> ModelEntry:
     defaults = dict(parent.defaults)
     for ancestor in reversed(model.__mro__):
         defaults |= vars(ancestor).get("defaults", {})
-    file = Path(getattr(inspect.getmodule(model), "__file__", "interactive")).resolve()
+    file = file or Path(getattr(inspect.getmodule(model), "__file__", "interactive")).resolve()
     return ModelEntry(
         name=model.__name__,
         reference=f"{file}:{model.__name__}",

@@ -13,13 +13,13 @@ from pydantic import TypeAdapter, ValidationError
 
 from recbole_lcdr.errors import ConfigError, suggestion
 from recbole_lcdr.settings import schema
-from recbole_lcdr.settings.catalog import ModelEntry, find_model
+from recbole_lcdr.settings.catalog import find_model
 from recbole_lcdr.settings.properties import properties, read_yaml, recbole_folder
 
 Settings = dict[str, Any]
 
-RANKING_METRICS = "ndcg recall hit mrr map precision".split()
-ITEM_METRICS = "itemcoverage averagepopularity shannonentropy giniindex tailpercentage".split()
+RANKING_METRICS = ["ndcg", "recall", "hit", "mrr", "map", "precision"]
+ITEM_METRICS = ["itemcoverage", "averagepopularity", "shannonentropy", "giniindex", "tailpercentage"]
 UNCUT_METRICS = ["auc", "gauc"]
 # What people who read the paper will try for λ.
 _OTHER_NAMES = {"lambda": "alignment_weight", "lr": "learning_rate", "batch_size": "train_batch_size"}

@@ -9,6 +9,7 @@ from torch import Tensor
 from recbole_lcdr.bridge.dataset import Batch, Dataset
 from recbole_lcdr.bridge.stock import is_pairwise, trains_by_user
 from recbole_lcdr.models.base import DebiasModel
+from recbole_lcdr.nn.sparse import look_up
 
 _LARGE_LOG = 250_000
 _REDRAWS = 20
@@ -32,7 +33,9 @@ class EpochRows:
         users = rows.users.repeat(per_row)
         negatives = self._unseen_items(users)
         if self.pairwise:
-            return _numbered(users, torch.stack([rows.items.repeat(per_row), negatives], dim=1), rows.labels.repeat(per_row))
+            return _numbered(
+                users, torch.stack([rows.items.repeat(per_row), negatives], dim=1), rows.labels.repeat(per_row)
+            )
         labels = torch.cat([rows.labels, rows.labels.new_zeros(len(users))])
         return _numbered(torch.cat([rows.users, users]), torch.cat([rows.items, negatives]), labels)
 
@@ -46,7 +49,7 @@ class EpochRows:
         for _ in range(_REDRAWS):
             items[pending] = torch.randint_like(pending, 1, self.data.item_num)
             pairs = users[pending] * self.data.item_num + items[pending]
-            pending = pending[self._seen[torch.searchsorted(self._seen, pairs).clamp(max=len(self._seen) - 1)] == pairs]
+            pending = pending[look_up(self._seen, pairs)[1]]
         return items
 
 

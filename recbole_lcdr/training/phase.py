@@ -44,6 +44,7 @@ class Phase:
     patience: int
     rate_setting: str  # What to blame for divergence.
     validate_every: int = 1
+    keeps_best: bool = True  # Else the last epoch counts as the best.
     history: History = field(default_factory=History)
 
     def run(self, checkpoints: Checkpoints | None, show_progress: bool) -> Iterator[float]:
@@ -57,7 +58,7 @@ class Phase:
                 is_due = epoch % self.validate_every == 0 or epoch == self.epochs
                 score = self._sane(self.validate(), epoch) if self.validate and is_due else None
                 history.scores.append(score)
-                if self.validate is None:
+                if self.validate is None or not self.keeps_best:
                     history.best_epoch = epoch
                 elif score is not None and self._is_better(score):
                     history.best_epoch = epoch

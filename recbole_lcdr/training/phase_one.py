@@ -16,10 +16,7 @@ from recbole_lcdr.training.checkpoint import Checkpoints
 from recbole_lcdr.training.phase import History, Phase, live_weights
 
 HELD_OUT_SHARE = 0.2
-_SETTINGS = (
-    "seed shuffle_proxies vae_epochs vae_stopping_step vae_batch_size vae_learning_rate vae_weight_decay "
-    "vae_norm_penalty kl_warmup_epochs"
-).split()
+_SETTINGS = ["seed", "shuffle_proxies", "vae_epochs", "vae_stopping_step", "vae_batch_size", "vae_learning_rate", "vae_weight_decay", "vae_norm_penalty", "kl_warmup_epochs"]
 _ROWS_PER_ITEM = 8
 _LARGEST_BATCH = 32_768
 _CACHE_BYTES = 2**28
@@ -57,13 +54,15 @@ def exposure_phase(model: ExposureModel, name: str, config: Config, users: Users
     held_out, fitted = order[:n_held_out], order[n_held_out:] if len(users) > 1 else order
     size = config["vae_batch_size"] or _batch_size(users)
     # The batches are fixed and only their order changes, so each one's transpose is built once.
-    batches, held_out_batches = ([users.take(rows) for rows in part.tensor_split(-(-len(part) // size))] for part in (fitted, held_out))
+    batches, held_out_batches = (
+        [users.take(rows) for rows in part.tensor_split(-(-len(part) // size))] for part in (fitted, held_out)
+    )
     for autoencoder in model.autoencoders:
         autoencoder.start_from(users.exposure.take(fitted))
     optimizer = Adam([model], config["vae_learning_rate"], config["vae_weight_decay"], size)
 
     def loss(batch: Users, kl_weight: float) -> Tensor:
-        total = sum(model(batch, kl_weight, n_groups))
+        total = model(batch, kl_weight, n_groups)
         if config["vae_norm_penalty"]:
             total = total + config["vae_norm_penalty"] * sum(map(torch.linalg.vector_norm, model.parameters()))
         return total
@@ -78,7 +77,7 @@ def exposure_phase(model: ExposureModel, name: str, config: Config, users: Users
     def validate() -> float:
         # The same draws in every epoch, so that scores differ only through the weights.
         with seeded(seed, "held-out loss"):
-            return float(sum(len(batch) * model(batch, 1.0, n_groups)[0] for batch in held_out_batches) / n_held_out)
+            return float(sum(model.main(batch, 1.0, n_groups)[0].sum() for batch in held_out_batches) / n_held_out)
 
     return Phase(
         name,

@@ -51,6 +51,9 @@ class Trainer(AbstractTrainer):
         self.checkpoints = checkpoints if isinstance(model, DebiasModel) else None
         self.histories: dict[str, History] = {}
         self.posteriors: list[Gaussian] = []
+        self.is_finished = False
+        self.valid_data: Any = None
+        self._item_counts = np.zeros(model.n_items, dtype=int)
 
     def fit(self, train_data: Dataset, valid_data: Dataset | None = None) -> tuple[float | None, dict[str, float]]:
         """Train, and leave the model at its best epoch. Returns the best validation score and all its metrics."""
@@ -61,7 +64,9 @@ class Trainer(AbstractTrainer):
     def epochs(self, train_data: Dataset, valid_data: Dataset | None = None) -> Iterator[float]:
         """``fit``, pausing after each validation of phase two to yield the best score so far."""
         phase = self.start(train_data, valid_data)
-        yield from phase.run(self.checkpoints, self.config["show_progress"])
+        for score in phase.run(self.checkpoints, self.config["show_progress"]):
+            self.is_finished = phase.history.finished
+            yield score
         self.histories[PHASE_TWO] = phase.history
         self.model.eval()
 
@@ -83,12 +88,15 @@ class Trainer(AbstractTrainer):
             partial(live_weights, self.model, without="exposure_models."),
             list(optimizers.values()),
             partial(self._train_epoch, sweeps, optimizers),
-            partial(self._validate, self.ranker(self.valid_data, self.config["valid_metric"])) if len(self.valid_data) else None,
+            partial(self._validate, self.ranker(self.valid_data, self.config["valid_metric"]))
+            if len(self.valid_data)
+            else None,
             bigger_is_better(self.config["valid_metric"]),
             epochs,
             patience=settings.get("stopping_step", epochs),
             rate_setting=f"learning_rate, now {self.config['learning_rate']:g}",
             validate_every=settings.get("eval_step", 1),
+            keeps_best=getattr(self.model, "stops_early", True),
         )
 
     def evaluate(self, eval_data: Dataset) -> dict[str, float]:
@@ -99,16 +107,21 @@ class Trainer(AbstractTrainer):
     def scores(self, data: Dataset) -> Tensor:
         """The score of each row, on the CPU."""
         self.model.eval()
-        with seeded(self.config["seed"], "scores"):
-            scores = pair_scores(self.model, data.batch.users, data.batch.items, self.config["eval_batch_size"])
+        scores = (
+            self.model.validation_scores() if isinstance(self.model, DebiasModel) and data is self.valid_data else None
+        )
+        if scores is None:
+            with seeded(self.config["seed"], "scores"):
+                scores = pair_scores(self.model, data.batch.users, data.batch.items, self.config["eval_batch_size"])
         if not scores.isfinite().all():
-            raise DivergedError(f"the model's scores are not finite. Lower learning_rate, now {self.config['learning_rate']:g}.")
+            raise DivergedError(
+                f"the model's scores are not finite. Lower learning_rate, now {self.config['learning_rate']:g}."
+            )
         return scores.float().cpu()
 
     def ranker(self, data: Dataset, only: str | None = None) -> Ranker:
         metrics = [only.partition("@")[0]] if only else self.config["metrics"]
-        item_counts = getattr(self, "_item_counts", np.zeros(data.item_num, dtype=int))
-        return Ranker(data.rows, metrics, self.config["topk"], item_counts, self.config["tail_ratio"])
+        return Ranker(data.rows, metrics, self.config["topk"], self._item_counts, self.config["tail_ratio"])
 
     def _phase_one(self, model: DebiasModel, train: Dataset) -> None:
         if not train.catalog.user_features.names and any(m.spec.kind == "constrained" for m in model.exposure_models):
@@ -116,7 +129,9 @@ class Trainer(AbstractTrainer):
         self.posteriors = []
         for number, exposure_model in enumerate(model.exposure_models, start=1):
             name = "phase one" if number == 1 else f"phase one {number}"
-            posterior, self.histories[name] = fit_exposure_model(exposure_model, name, self.config, train, self.checkpoints)
+            posterior, self.histories[name] = fit_exposure_model(
+                exposure_model, name, self.config, train, self.checkpoints
+            )
             self.posteriors.append(posterior)
         if self.posteriors:
             model.take_posteriors(self.posteriors)
@@ -136,7 +151,8 @@ class Trainer(AbstractTrainer):
     def _optimizers(self, sweeps: Sequence[Sweep]) -> dict[tuple, Adam]:
         steps = {tuple(step.parts): step for sweep in sweeps for step in sweep.steps}
         return {
-            parts: Adam(parts, step.learning_rate, step.weight_decay, self._rows.batch_size) for parts, step in steps.items()
+            parts: Adam(parts, step.learning_rate, step.weight_decay, self._rows.batch_size)
+            for parts, step in steps.items()
         }
 
     def _train_epoch(self, sweeps: Sequence[Sweep], optimizers: dict[tuple, Adam], epoch: int) -> float:

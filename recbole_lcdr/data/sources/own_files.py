@@ -19,9 +19,9 @@ def _with_id(words: str) -> set[str]:
 _USUAL_NAMES = {
     "user": _with_id("user customer client member visitor account reviewer") | {"uid"},
     "item": _with_id("item product sku movie video song track article book content") | {"iid", "asin", "isbn"},
-    "rating": set("rating ratingfloat stars score label click clicks clicked isclick like liked feedback".split()),
+    "rating": set(["rating", "ratingfloat", "stars", "score", "label", "click", "clicks", "clicked", "isclick", "like", "liked", "feedback"]),
 }
-_TIMES = set("timestamp time timems date datetime day createdat eventtime ts".split())
+_TIMES = set(["timestamp", "time", "timems", "date", "datetime", "day", "createdat", "eventtime", "ts"])
 _GAPS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"]
 
 
@@ -31,7 +31,7 @@ def read_own_files(options: Mapping[str, Any], threshold: float | None) -> Table
     log, columns = read_rows(options["interactions"], "interactions", options, notes)
     # The log's own names also find the id columns of the other files.
     options = {**options, "found": columns}
-    tables = Tables(log, threshold=choose_threshold(log["rating"], threshold), notes=notes)
+    tables = Tables(log, threshold=choose_threshold(log["rating"], threshold), columns=columns, notes=notes)
     if options["randomized"] is not None:
         tables.randomized, random_columns = read_rows(options["randomized"], "randomized", options, notes)
         if "rating" not in random_columns:
@@ -56,13 +56,15 @@ def read_own_files(options: Mapping[str, Any], threshold: float | None) -> Table
 
 
 def read_rows(
-    data: Any, role: str, options: Mapping[str, Any], notes: list[str], rated: bool = True
+    data: Any, role: str, options: Mapping[str, Any], notes: list[str]
 ) -> tuple[pd.DataFrame, dict[str, str]]:
     """Rows of user, item and rating, and the names that those columns had. Without a rating column it is 1."""
     source = _source(data, role, options, ("user", "item", "rating"))
     columns = {part: _required_column(source, part, options) for part in ("user", "item")}
-    if rated and plain_name(options["rating_column"]) != "absent":
-        others = [name for name in source.names if plain_name(name) not in {*_TIMES, ""} and name not in columns.values()]
+    if plain_name(options["rating_column"]) != "absent":
+        others = [
+            name for name in source.names if plain_name(name) not in {*_TIMES, ""} and name not in columns.values()
+        ]
         if others or options["rating_column"]:
             columns["rating"] = _required_column(source, "rating", options)
     if len(set(columns.values())) < len(columns):
@@ -152,6 +154,7 @@ def _feature_source(data: Any, role: str, options: Mapping[str, Any]) -> tuple[T
 def _source(data: Any, role: str, options: Mapping[str, Any], parts: Sequence[str]) -> TableSource:
     expected = {"id"}.union(*(_USUAL_NAMES[part] for part in parts))
     expected |= {plain_name(options[f"{part}_column"]) for part in parts if options[f"{part}_column"]}
+    expected |= set(map(plain_name, options.get("found", {}).values()))
     return TableSource(data, role, expected, options["encoding"])
 
 

@@ -45,7 +45,9 @@ def simulate(settings: Mapping[str, Any]) -> Tables:
         world.exposure_loadings, appeal = -world.exposure_loadings, -appeal
     world.rating_loadings = world.rating_loadings * settings["sim_confounding"]
 
-    everywhere = _affinity(world, world_rng.integers(n_users, size=10**5), world_rng.integers(n_items, size=10**5), world_rng)
+    everywhere = _affinity(
+        world, world_rng.integers(n_users, size=10**5), world_rng.integers(n_items, size=10**5), world_rng
+    )
     low, high = np.quantile(everywhere, [0.05, 0.95])
 
     def rated(users: np.ndarray, items: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:

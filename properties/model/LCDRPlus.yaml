@@ -1,0 +1,19 @@
+class: lcdr_plus:LCDRPlus
+parts: [exposure]
+settings:
+  alignment_weight: 0.9
+  learn_prior_mean: true
+  embedding_size: 16
+  epochs: 12
+  ridge_sweeps: 5
+  use_confounder: true
+  use_item_features: true
+  use_graded_ratings: true
+  use_popularity: true
+  use_item_correction: true
+  use_logged_ratings: true
+search_space: # It searches its own penalties, so this is what remains.
+  embedding_size: [8, 16, 32]
+  alignment_weight: [0.0, 0.1, 0.5, 0.9]
+  latent_size: [4, 16, 32]
+  hidden_size: [32, 64]

@@ -1,0 +1,110 @@
+"""One model, one seed: what every command that trains has in common."""
+
+import secrets
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from filelock import FileLock, Timeout
+
+from recbole_lcdr.bridge.config import Config
+from recbole_lcdr.bridge.dataset import Dataset
+from recbole_lcdr.data.split import Split
+from recbole_lcdr.errors import ConfigError
+from recbole_lcdr.evaluation.recovery import active_dimensions, mean_correlation
+from recbole_lcdr.settings.resolve import RANKING_METRICS, Settings
+from recbole_lcdr.training.checkpoint import Checkpoints
+from recbole_lcdr.training.trainer import Trainer, build_model
+
+# Below this, a second thread costs more than it saves. It would also make results depend on the number of cores.
+_ROWS_FOR_THREADS = 100_000
+
+
+class Run:
+    def __init__(self, settings: Settings, split: Split, checkpoints: Checkpoints | None = None) -> None:
+        self.settings, self.split = settings, split
+        self.config = Config.from_settings(settings)
+        self.train, self.valid, self.test = Dataset(self.config, split).build()
+        started = time.perf_counter()
+        self.trainer = Trainer(self.config, build_model(self.config, self.train), checkpoints)
+        self._build_seconds = time.perf_counter() - started
+
+    def fit(self) -> dict[str, Any]:
+        """Train, and report what can be known without the test rows."""
+        with threads_for(self.split):
+            _, valid = self.trainer.fit(self.train, self.valid)
+        histories = self.trainer.histories
+        record = {
+            "model": self.config["model"],
+            "seed": self.config["seed"],
+            "valid": valid,
+            "train_seconds": self._build_seconds + sum(history.seconds for history in histories.values()),
+            "phases": {name: asdict(history) for name, history in histories.items()},
+        }
+        if self.trainer.posteriors:
+            codes = torch.cat([posterior.mean for posterior in self.trainer.posteriors], dim=1).cpu().numpy()
+            record |= {"active_dimensions": active_dimensions(codes), "latent_size": codes.shape[1]}
+            if self.split.confounder is not None:
+                record["mcc"] = mean_correlation(self.split.confounder, codes)
+        return record
+
+    def score_test(self) -> tuple[dict[str, Any], np.ndarray, dict[str, list[float]]]:
+        """The test figures, each test row's score, and each scored user's value of the verdict's metric."""
+        record: dict[str, Any] = {"test": {}, "test_unseen": {}}
+        if not len(self.test):
+            return record, np.zeros(0, np.float32), {}
+        started = time.perf_counter()
+        with threads_for(self.split):
+            scores = self.trainer.scores(self.test).numpy()
+        record["inference_ms_per_row"] = 1000 * (time.perf_counter() - started) / len(scores)
+        per_user = {}
+        for name, kept in (("test", np.ones(len(scores), bool)), ("test_unseen", self.split.test_is_unseen)):
+            rows = self.test.rows[kept]
+            if rows.labels.any():
+                ranker = self.trainer.ranker(self.test.with_rows(rows))
+                record[name] = ranker(scores[kept])
+                per_user[name] = ranker.per_user(scores[kept], verdict_metric(self.settings)).tolist()
+        return record, scores, per_user
+
+
+def verdict_metric(settings: Settings) -> str:
+    """The stopping metric if it is a mean over users, else NDCG."""
+    metric = settings["valid_metric"]
+    return metric if metric.partition("@")[0] in RANKING_METRICS else f"ndcg@{settings['topk'][0]}"
+
+
+@contextmanager
+def threads_for(split: Split) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(before if len(split.train) > _ROWS_FOR_THREADS else 1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def output_folder(settings: Settings, kind: str) -> Iterator[Path]:
+    """The run's folder, locked against a second process. It is removed again if nothing was written."""
+    stamp = f"{kind}-{settings['dataset']}-{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    folder = Path(settings["output_dir"] or Path("saved", stamp).resolve())
+    is_new = not folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock", timeout=0)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise ConfigError(f"another run is writing to {folder}. Wait for it or choose another output_dir.") from None
+    try:
+        yield folder
+    finally:
+        Path(lock.lock_file).unlink(missing_ok=True)
+        lock.release()
+        if is_new and not any(folder.iterdir()):
+            folder.rmdir()

@@ -1,0 +1,1 @@
+"""Hyper-parameter search. All code that touches Ray lives here."""
