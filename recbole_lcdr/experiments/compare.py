@@ -37,7 +37,7 @@ def evaluable_split(planned: Plan) -> Split:
     split = load_split(planned.settings[0])
     if not len(split.test):
         raise DataError(
-            f"'{split.name}' has no randomised rows and is too small to hold any out, so there is nothing to compare on."
+            f"'{split.name}' has no randomised rows and is too small to hold any out: nothing to compare on."
         )
     return split
 

@@ -25,7 +25,7 @@ _ROWS_PER_EPOCH, _MOST_FITS_PER_EPOCH, _MOST_FITS_KEPT = 250_000, 10, 8
 
 
 class LCDRPlus(DebiasModel):
-    """Ridge-fitted factors, item features and confounder terms, blended with exposure on the randomised validation rows.
+    """Ridge-fitted factors, item features and confounder terms, blended with exposure on randomised rows.
 
     An epoch tries new penalties near the best so far and blends again.
     """

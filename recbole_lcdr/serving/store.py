@@ -39,7 +39,7 @@ def read_model(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
         facts = read_json(folder / INDEX)
         if facts["format"] > FORMAT:
             raise SavedModelError(
-                f"{folder} has format {facts['format']}, from a newer recbole-lcdr; this one reads up to {FORMAT}. Upgrade."
+                f"{folder} has format {facts['format']}, from a newer recbole-lcdr; this one reads {FORMAT}. Upgrade."
             )
         weights = folder / Path(facts["weights"]).name
         if _checksum(weights) != facts["sha256"]:

@@ -16,7 +16,17 @@ from recbole_lcdr.training.checkpoint import Checkpoints
 from recbole_lcdr.training.phase import History, Phase, live_weights
 
 HELD_OUT_SHARE = 0.2
-_SETTINGS = ["seed", "shuffle_proxies", "vae_epochs", "vae_stopping_step", "vae_batch_size", "vae_learning_rate", "vae_weight_decay", "vae_norm_penalty", "kl_warmup_epochs"]
+_SETTINGS = [
+    "seed",
+    "shuffle_proxies",
+    "vae_epochs",
+    "vae_stopping_step",
+    "vae_batch_size",
+    "vae_learning_rate",
+    "vae_weight_decay",
+    "vae_norm_penalty",
+    "kl_warmup_epochs",
+]
 _ROWS_PER_ITEM = 8
 _LARGEST_BATCH = 32_768
 _CACHE_BYTES = 2**28

@@ -19,9 +19,22 @@ def _with_id(words: str) -> set[str]:
 _USUAL_NAMES = {
     "user": _with_id("user customer client member visitor account reviewer") | {"uid"},
     "item": _with_id("item product sku movie video song track article book content") | {"iid", "asin", "isbn"},
-    "rating": set(["rating", "ratingfloat", "stars", "score", "label", "click", "clicks", "clicked", "isclick", "like", "liked", "feedback"]),
+    "rating": {
+        "rating",
+        "ratingfloat",
+        "stars",
+        "score",
+        "label",
+        "click",
+        "clicks",
+        "clicked",
+        "isclick",
+        "like",
+        "liked",
+        "feedback",
+    },
 }
-_TIMES = set(["timestamp", "time", "timems", "date", "datetime", "day", "createdat", "eventtime", "ts"])
+_TIMES = {"timestamp", "time", "timems", "date", "datetime", "day", "createdat", "eventtime", "ts"}
 _GAPS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"]
 
 

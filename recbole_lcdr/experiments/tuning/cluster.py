@@ -23,9 +23,9 @@ _ANY_RAY = {
 
 @contextmanager
 def ray_session(address: str | None, n_cpus: int | None = None) -> Iterator[Path]:
-    """Join the Ray at ``address``, or the one this process has started, or start a private one. Yields a scratch folder.
+    """Use the Ray that this process has started, or join the one at ``address``, or start a private one.
 
-    A private Ray listens on loopback and contacts no other host.
+    Yields a scratch folder. A private Ray listens on loopback and contacts no other host.
     """
     # Under the system's temporary folder, because Ray's socket paths must be short.
     with tempfile.TemporaryDirectory(prefix="lcdr", ignore_cleanup_errors=True) as scratch, _environment(_ANY_RAY):

@@ -1,0 +1,66 @@
+"""The docs' examples run as written."""
+
+import io
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import EXAMPLE, ROOT
+
+from recbole_lcdr import train
+from recbole_lcdr.cli import main
+from recbole_lcdr.settings import schema
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
+
+
+def run_commands(page, capsys):
+    outputs = []
+    for line in "".join(blocks(page, "bash")).replace("\\\n", " ").splitlines():
+        assert main(shlex.split(line)[1:]) == 0, line
+        outputs.append(capsys.readouterr().out)
+    return outputs
+
+
+def test_the_guide_from_csv_to_recommendations(capsys):
+    shutil.copytree(EXAMPLE, "dataset/example")
+    converted, compared, _, known, new = run_commands("own-data.md", capsys)
+    assert "user = 'customer', item = 'sku', rating = 'stars'" in converted
+    assert "LCDRPlus is better than MF" in compared
+    assert len(pd.read_csv(io.StringIO(known))) == 6
+    assert list(pd.read_csv(io.StringIO(new))["source"].unique()) == ["history", "features", "popular"]
+    exec("\n".join(blocks("own-data.md", "python")), {})
+    assert Path("saved/shop-copy/model.json").is_file()
+
+
+def test_a_new_method(capsys):
+    Path("damped.py").write_text(blocks("extending.md", "python")[0])
+    [compared] = run_commands("extending.md", capsys)
+    assert "| Damped " in compared
+    assert len(train(model="damped.py:Damped", epochs=1).model.recommend("1")) == 10
+
+
+def test_a_recbole_script_gives_the_commands_figures():
+    names = {}
+    exec(blocks("extending.md", "python")[1], names)
+    assert not list(Path().iterdir())
+    assert names["trainer"].evaluate(names["test_data"]) == train(epochs=5).test
+
+
+def test_every_setting_is_documented():
+    text = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
+    keys = {*schema.KNOWN, *(key for options in schema.COMMANDS.values() for key in options)}
+    assert not [key for key in keys if not re.search(rf"[`-]{key}\b", text)]
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
+)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert not [target for target in targets if not (page.parent / target).exists()]
