@@ -34,7 +34,8 @@ class Batch:
         return len(self.users)
 
     def take(self, index: Tensor) -> "Batch":
-        return Batch(*(column.index_select(0, index) for column in (self.users, self.items, self.labels)), index)
+        users, items, labels = (column.index_select(0, index) for column in (self.users, self.items, self.labels))
+        return Batch(users, items, labels, index)
 
 
 class Dataset(RecBoleDataset):
@@ -126,4 +127,4 @@ class Dataset(RecBoleDataset):
             {k: torch.from_numpy(np.require(v, requirements="W")) for k, v in columns.items()}
         )
         for cached in ("batch", "likes_only"):
-            vars(self).pop(cached, None)
+            self.__dict__.pop(cached, None)

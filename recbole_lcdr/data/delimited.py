@@ -148,7 +148,7 @@ def read_columns(
                 raise DataError(f"{path} has a header but no rows.") from None
             raise
     table = pa.Table.from_batches(batches, reader.schema)
-    frame = pd.DataFrame({name: _categories(table[name]) for name in wanted})
+    frame = pd.DataFrame({name: _categories(table[name], unquote=True) for name in wanted})
     return frame.set_axis(frame.index + skipped_lines + 1)
 
 
@@ -213,9 +213,15 @@ def _layout(sample: str, expected: Collection[str], path: Path) -> tuple[str, in
     return separator, line_number, names + [""] * (width - len(names))
 
 
-def _categories(texts: pa.ChunkedArray) -> pd.Categorical:
-    encoded = pc.utf8_trim_whitespace(texts).dictionary_encode().combine_chunks()
-    return pd.Categorical.from_codes(encoded.indices.to_numpy(), pd.Index(encoded.dictionary.to_pandas(), dtype=str))
+def _categories(texts: pa.ChunkedArray, unquote: bool = False) -> pd.Categorical:
+    raw = texts.dictionary_encode().combine_chunks()
+    distinct = raw.dictionary
+    if unquote:  # Arrow takes a quote that follows a space as text.
+        inner = pc.extract_regex(distinct, r'^ +"(?P<inner>.*)"\s*$').flatten()[0]
+        distinct = pc.coalesce(pc.replace_substring(inner, '""', '"'), distinct)
+    clean = pc.utf8_trim_whitespace(distinct).dictionary_encode()
+    codes = clean.indices.to_numpy()[raw.indices.to_numpy()]
+    return pd.Categorical.from_codes(codes, pd.Index(clean.dictionary.to_pandas(), dtype=str))
 
 
 def _text_frame(columns: list[pd.Series], label: str) -> pd.DataFrame:

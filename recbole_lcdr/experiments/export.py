@@ -69,7 +69,7 @@ def _fit_fold_in(
     positions[trained[sample].numpy()] = np.arange(len(sample))
     rows = train.rows[positions[train.rows.users] >= 0]
     history = History(
-        *map(torch.from_numpy, (positions[rows.users], rows.items - 1, rows.labels, rows.ratings)), len(sample)
+        len(sample), *map(torch.from_numpy, (positions[rows.users], rows.items - 1, rows.labels, rows.ratings))
     )
     fit, features = model.label_fit(), train.catalog.user_features
     target = torch.tensor([1.0, 0, 0]) if fit is None else fit.target.cpu()

@@ -44,7 +44,7 @@ class Report:
         labels = [label for label in labels if label in summary.runs]
         verdicts, unseen = summary.verdicts(labels), summary.verdicts(labels, part="test_unseen")
         best_first = sorted(verdicts, key=lambda label: -verdicts[label].difference)
-        findings = [(verdicts[label].outcome, summary.sentence(label, verdicts[label])) for label in best_first]
+        findings = [(str(verdicts[label].outcome), summary.sentence(label, verdicts[label])) for label in best_first]
         tables, plots, metric = [summary.accuracy_table("table", title, labels)], [], metric_title(summary.metric)
         if verdicts:
             tables.append(summary.verdict_table(verdicts, unseen))

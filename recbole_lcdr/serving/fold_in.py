@@ -14,17 +14,23 @@ from recbole_lcdr.nn.sparse import Bags, pair_products
 
 _PROXY_WIDTH = 64
 _FREE_WIDTH = 64
+_CALIBRATION_USERS = 1000
 
 
 @dataclass
 class History:
     """Log rows of ``n_users`` users. Users and items are numbered from 0."""
 
+    n_users: int
     users: Tensor
     items: Tensor
     labels: Tensor
     ratings: Tensor
-    n_users: int
+
+    def first(self, n_users: int) -> "History":
+        kept = self.users < n_users
+        columns = (column[kept] for column in (self.users, self.items, self.labels, self.ratings))
+        return History(min(n_users, self.n_users), *columns)
 
     def bags(self, n_items: int, liked_only: bool = False) -> Bags:
         kept = self.labels >= float(liked_only)
@@ -35,8 +41,8 @@ class FoldIn:
     """A new user's vector is what the frozen networks predict for them, plus a ridge fit to their own labels.
 
     The prediction is a linear map fitted to the trained users' vectors, so a confounder column passes through it
-    unchanged. The ridge penalty is the inverse covariance of what that map leaves unexplained, which shrinks a new
-    user's factors as much as training shrank everyone else's.
+    unchanged. The ridge penalty is the inverse covariance of what that map leaves unexplained, scaled so that
+    trained users, served as new ones, get back their own scores as nearly as possible.
     """
 
     def __init__(self, exposure_models: list[ExposureModel], tensors: dict[str, Tensor]) -> None:
@@ -70,7 +76,13 @@ class FoldIn:
         ]
         errors = fold_in._targets(history) - pair_products(predicted, items, history.users, history.items)
         tensors["free"] = (remainder @ strongest).T.float()
-        tensors["noise"] = errors.square().mean().clamp(min=1e-3)
+        few, gram = history.first(_CALIBRATION_USERS), items.T @ items
+
+        def mismatch(noise: Tensor) -> float:
+            gaps = fold_in._refined(predicted[: few.n_users], few, noise) - vectors[: few.n_users]
+            return float((gaps @ gram * gaps).sum())
+
+        tensors["noise"] = min((errors.square().mean().clamp(min=1e-3) / 2**step for step in range(6)), key=mismatch)
         return fold_in
 
     @property
@@ -83,12 +95,15 @@ class FoldIn:
 
     @torch.no_grad()
     def from_history(self, history: History, proxies: Tensor) -> Tensor:
-        items, free = self.tensors["items"], self.tensors["free"]
         predicted = self._history_inputs(history, proxies) @ self.tensors["from_history"]
+        return self._refined(predicted, history, self.tensors["noise"])
+
+    def _refined(self, predicted: Tensor, history: History, noise: Tensor) -> Tensor:
+        items, free = self.tensors["items"], self.tensors["free"]
         problem = RidgeProblem(
             history.users, history.items, self._targets(history)[:, None], history.n_users, len(items)
         )
-        penalty, background = self.tensors["noise"].expand(len(free)), tuple(self.tensors["background"].tolist())
+        penalty, background = noise.expand(len(free)), tuple(self.tensors["background"].tolist())
         return predicted + problem.solve(items @ free.T, penalty, torch.ones(1), (predicted, items), background) @ free
 
     def _targets(self, history: History) -> Tensor:

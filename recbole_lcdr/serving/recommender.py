@@ -158,7 +158,7 @@ class Recommender:
                 chosen, positions = users[usable].unique(return_inverse=True)
                 ratings = torch.tensor(rows["rating"].to_numpy())[usable]
                 labels = (ratings >= self._facts["positive_threshold"]).float()
-                history = History(positions, items[usable], labels, ratings.float(), len(chosen))
+                history = History(len(chosen), positions, items[usable], labels, ratings.float())
                 vectors[chosen], sources[chosen] = (
                     self._fold_in.from_history(history, proxies[chosen]),
                     SOURCES.index("history"),
@@ -173,7 +173,8 @@ class Recommender:
         return rows if "rating" in columns else rows.assign(rating=self._facts["positive_threshold"])
 
     def _lines(self, audience: _Audience, blocks: list[tuple[int, Tensor, Tensor]]) -> pd.DataFrame:
-        first, scores, items = blocks[0][0], *(torch.cat([block[part] for block in blocks]).numpy() for part in (1, 2))
+        starts, score_blocks, item_blocks = zip(*blocks, strict=True)
+        first, scores, items = starts[0], torch.cat(score_blocks).numpy(), torch.cat(item_blocks).numpy()
         users, ranks = np.nonzero(is_item := scores > -np.inf)
         columns = [
             pd.Categorical.from_codes(users, audience.ids[first : first + len(scores)]),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from recbole_lcdr.errors import ConfigError
-from recbole_lcdr.settings.catalog import find_model
+from recbole_lcdr.settings.catalog import ModelEntry, find_model
 from recbole_lcdr.settings.properties import properties
 from recbole_lcdr.settings.resolve import Settings, gather, refuse_unknown, resolve, resolve_data, resolve_each
 
@@ -31,7 +31,7 @@ def plan(command: str, arguments: Mapping[str, Any]) -> Plan:
     if command in ("train", "tune"):
         return Plan(options, given, [resolve(given, command)])
     first = properties("paper")["table_3"] if command == "reproduce" else [BASELINE]
-    entries = {}
+    entries: dict[str, ModelEntry] = {}
     for entry in map(find_model, [*first, *options["models"], *([given["model"]] if "model" in given else [])]):
         if entries.setdefault(entry.name, entry).reference != entry.reference:
             raise ConfigError(f"two of the models are called {entry.name}. Rename your class.")

@@ -57,6 +57,7 @@ Width = _whole(1, 2048)
 Positive = _number(gt=0)
 Weight = _number(ge=0)
 Share = _number(ge=0, le=1)
+Sampling: Any = Literal["uniform"] | _whole(1, 100)
 
 DATA = {
     "dataset": Setting(
@@ -120,7 +121,7 @@ MODEL = {
     "learning_rate": Setting(Positive, "Adam's step size in phase two"),
     "weight_decay": Setting(Weight, "Adam's L2 term in phase two"),
     "train_neg_sample_args": Setting(
-        _structure(dict[Literal["distribution", "sample_num"], Literal["uniform"] | _whole(1, 100)]) | None,
+        _structure(dict[Literal["distribution", "sample_num"], Sampling]) | None,
         "Sampled negatives, for RecBole's own models: {distribution: uniform, sample_num: 1}",
     ),
     "embedding_size": Setting(Width, "Number of factors"),

@@ -16,7 +16,8 @@ def space_of(text, model="LCDR"):
 
 def test_hyper_test_and_yaml_say_the_same():
     hyper = "learning_rate loguniform -8,0\n\nembedding_size choice [64, 96]  # sizes\nlatent_size quniform 4, 16, 4\n"
-    written = f"learning_rate: {{loguniform: [{math.exp(-8)}, 1]}}\nembedding_size: [64, 96]\nlatent_size: {{quniform: [4, 16, 4]}}"
+    written = f"learning_rate: {{loguniform: [{math.exp(-8)}, 1]}}\n"
+    written += "embedding_size: [64, 96]\nlatent_size: {quniform: [4, 16, 4]}"
     assert space_of(hyper) == space_of(written)
     assert space_of("mlp_hidden_size choice ['[64,64]','[128]']", "MultiVAE") == {"mlp_hidden_size": [[64, 64], [128]]}
 

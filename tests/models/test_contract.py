@@ -47,7 +47,7 @@ def test_pairs_score_as_in_a_full_sort(name):
     pairs = torch.cartesian_prod(users, torch.arange(train.item_num, device=users.device))
     by_pair = trainer.model.predict(Interaction({"user_id": pairs[:, 0], "item_id": pairs[:, 1]}))
     torch.testing.assert_close(
-        by_pair, trainer.model.full_sort_predict(Interaction({"user_id": users})), check_device=False
+        by_pair, trainer.model.full_sort_predict(Interaction({"user_id": users})).view(-1), check_device=False
     )
 
 

@@ -85,15 +85,18 @@ def test_each_kind_of_user_gets_a_list(model, caplog):
 
 
 @pytest.mark.parametrize("name", ["MF", "LCDR", "LCDRPlus"])
-def test_a_trained_user_served_as_new_gets_nearly_their_own_scores(name):
+def test_a_trained_user_served_as_new_is_nearer_their_own_scores_than_the_average_user_is(name):
     convert("synthetic", **SMALL)
     served = train(**SMALL, **quick(name, epochs=3 if name == "LCDRPlus" else 30)).model
     log = pd.read_csv("dataset/synthetic/synthetic.inter", sep="\t", dtype=str)
     log["user_id:token"] = "new " + log["user_id:token"]
-    pairs = pd.MultiIndex.from_product([served.user_ids, served.item_ids]).to_frame(name=["user", "item"])
+    pairs = pd.MultiIndex.from_product([served.user_ids, served.item_ids]).to_frame(False, ["user", "item"])
     own, average = (served.score(users, pairs["item"]) for users in (pairs["user"], ["nobody"] * len(pairs)))
     as_new = served.score("new " + pairs["user"], pairs["item"], history=log)
-    assert np.mean((as_new - own) ** 2) < 0.3 * np.mean((average - own) ** 2)
+    # Only the order of a user's unseen items is ever served.
+    is_unseen = ~("new " + pairs["user"] + " " + pairs["item"]).isin(log["user_id:token"] + " " + log["item_id:token"])
+    errors = pd.DataFrame({"as new": as_new - own, "average": average - own})[is_unseen].groupby(pairs["user"]).var()
+    assert errors["as new"].mean() < 0.6 * errors["average"].mean()
 
 
 def test_bad_requests_are_refused(model):

@@ -14,9 +14,13 @@ def parse(files: Mapping[str, bytes]) -> Tables:
     biased, randomized = _matrix(files["train.ascii"]), _matrix(files["test.ascii"])
     if biased.shape != randomized.shape or not np.isin([biased, randomized], range(6)).all():
         raise ValueError("train.ascii and test.ascii must be matrices of one shape that hold ratings from 0 to 5")
-    log, random_rows = (numbered_rows(*ratings.nonzero(), ratings[ratings > 0]) for ratings in (biased, randomized))
     users, items = _features(files, "user", biased.shape[0]), _features(files, "item", biased.shape[1])
-    return Tables(log, random_rows, users, items, threshold=4)
+    return Tables(_rows(biased), _rows(randomized), users, items, threshold=4)
+
+
+def _rows(ratings: np.ndarray) -> pd.DataFrame:
+    users, items = ratings.nonzero()
+    return numbered_rows(users, items, ratings[users, items])
 
 
 def _matrix(content: bytes) -> np.ndarray:

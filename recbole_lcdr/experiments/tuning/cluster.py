@@ -16,6 +16,7 @@ from recbole_lcdr.settings.resolve import Settings
 
 _ANY_RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_AIR_NEW_OUTPUT": "0",  # Its banner points to a scratch folder that is gone when the search ends.
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
 }
@@ -57,7 +58,8 @@ def execute_on_ray(jobs: list[Job], splits: Mapping[str, Split], options: Settin
         # max_calls=0 keeps a GPU worker, and its imports, for the next run.
         task = ray.remote(num_cpus=resources["cpu"], num_gpus=resources["gpu"], max_calls=0)(execute_job)
         shared = {name: ray.put(split) for name, split in splits.items()}
-        waiting, running = jobs[::-1], {}
+        waiting = jobs[::-1]
+        running: dict[Any, Job] = {}
         while waiting or running:
             while waiting and len(running) < (options["workers"] or len(jobs)):
                 job = waiting.pop()
@@ -89,6 +91,7 @@ def _start_privately(scratch: Path, n_cpus: int | None) -> None:
     variables = {
         "HOME": str(scratch),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+        "RAY_worker_niceness": "0",  # At Ray's default of 15, any other busy program brings the search to a halt.
         # The moved HOME would hide packages installed with --user.
         "PYTHONPATH": os.pathsep.join(os.path.abspath(entry) for entry in sys.path),
     }

@@ -85,14 +85,16 @@ class _Optuna:
         import optuna
 
         optuna.logging.set_verbosity(optuna.logging.ERROR)
-        self.space, self.asked = space, {}
-        self.distributions = {
+        self.space = space
+        self.asked: dict[int, optuna.Trial] = {}
+        self.distributions: dict[str, Any] = {
             key: optuna.distributions.FloatDistribution(values.low, values.high, values.log)
             if isinstance(values, Range)
             else optuna.distributions.CategoricalDistribution(range(len(values)))
             for key, values in space.items()
         }
-        self.study = optuna.create_study(direction=f"{mode}imize", sampler=optuna.samplers.TPESampler(seed=seed))
+        sampler = optuna.samplers.TPESampler(seed=seed)
+        self.study = optuna.create_study(direction="maximize" if mode == "max" else "minimize", sampler=sampler)
         for record in records.values():
             if record["score"] is not None:
                 params = {

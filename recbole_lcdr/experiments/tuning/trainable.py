@@ -1,5 +1,6 @@
 """A Ray Tune trainable that reports validation scores and never holds a test row."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -50,11 +51,13 @@ class Trial(tune.Trainable):
 
     def setup(self, config: Settings, settings: Settings, split: Split, n_seeds: int) -> None:  # type: ignore[override]
         self.settings, self.split, self.n_seeds = settings, split, n_seeds
-        torch.set_num_threads(max(1, int(self.trial_resources.required_resources.get("CPU", 1))))
+        resources = self.trial_resources.required_resources if self.trial_resources else {}
+        torch.set_num_threads(max(1, int(resources.get("CPU", 1))))
         self.reset_config(config)
 
     def reset_config(self, new_config: Settings) -> bool:
-        self.chosen, self.epochs, self.scores = new_config, [], [0.0] * self.n_seeds
+        self.chosen, self.scores = new_config, [0.0] * self.n_seeds
+        self.epochs: list[Iterator[float]] = []
         return True
 
     def step(self) -> dict[str, Any]:
@@ -68,7 +71,7 @@ class Trial(tune.Trainable):
         done = all(trainer.is_finished for trainer in self.trainers)
         return {score_name(self.settings): float(np.mean(self.scores)), "done": done, "stopped_by_itself": done}
 
-    def _start(self) -> list:
+    def _start(self) -> list[Iterator[float]]:
         model = self.settings["model"]
         refuse_unknown(self.chosen, model.defaults, "train", f"a search of {model.name}")
         settings = self.settings | {key: check(key, value, model.defaults[key]) for key, value in self.chosen.items()}

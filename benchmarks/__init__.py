@@ -1,0 +1,1 @@
+"""Speed beside stock RecBole and implicit. Run ``python -m benchmarks --help``."""
