@@ -1,19 +1,20 @@
+# Chosen on validation rows. Each learning_rate and weight_decay is the winner of `reproduce --search_grid --seeds=3`.
 alignment_weight: 0.9
 latent_size: 4
 hidden_size: 64
 vae_stopping_step: 50
 model_settings:
-  MF: {embedding_size: 256, train_batch_size: 128}
-  MF-WF: {embedding_size: 256, train_batch_size: 128}
-  IPS: {embedding_size: 256, train_batch_size: 128}
-  RD-IPS: {embedding_size: 256, train_batch_size: 128, adversary_interval: 5}
-  DR-JL: {embedding_size: 256, train_batch_size: 128}
-  RD-DR: {embedding_size: 256, train_batch_size: 128}
-  InvPref: {embedding_size: 256, train_batch_size: 128, environments: 6, invariant_weight: 4.965, environment_weight: 5.586}
-  IV4R-MF: {train_batch_size: 128}
-  DDCF-MF: {embedding_size: 256, train_batch_size: 128}
-  iDCF: {embedding_size: 256, train_batch_size: 128}
-  AKBDR-Gau: {embedding_size: 256, train_batch_size: 128, imputation_samples: 5}
-  Mulfact-IPS: {embedding_size: 256, train_batch_size: 128}
-  VAE-iVAE: {embedding_size: 256, train_batch_size: 128}
-  LCDR: {embedding_size: 256, train_batch_size: 128}
+  MF: {<<: &backbone {embedding_size: 256, train_batch_size: 128}, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
+  MF-WF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-6}
+  IPS: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-6}
+  RD-IPS: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5, adversary_interval: 5}
+  DR-JL: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-6}
+  RD-DR: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-5}
+  InvPref: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-5, environments: 6, invariant_weight: 4.965, environment_weight: 5.586}
+  IV4R-MF: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-6, embedding_size: 32}
+  DDCF-MF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-6}
+  iDCF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
+  AKBDR-Gau: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5, imputation_samples: 5}
+  Mulfact-IPS: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
+  VAE-iVAE: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-6}
+  LCDR: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}

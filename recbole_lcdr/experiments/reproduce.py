@@ -109,5 +109,5 @@ def _with_grid_winners(methods: dict[str, Settings], split: Split, folder: Path,
         scores, key=lambda label: np.mean(scores[label]), reverse=not bigger_is_better(shared["valid_metric"])
     )
     winners = dict(candidates[label] for label in worst_first)
-    write_text(folder / "winners.yaml", yaml.safe_dump({"model_settings": winners}))
+    write_text(folder / "winners.yaml", yaml.safe_dump({"model_settings": {k: dict(v) for k, v in winners.items()}}))
     return {name: settings | winners.get(name, {}) for name, settings in methods.items()}
