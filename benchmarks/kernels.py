@@ -53,7 +53,7 @@ def every_model(workload: Workload) -> Iterator[Line]:
 
 def beside_implicit(workload: Workload) -> Iterator[Line]:
     yield _top_ten(workload)
-    for width in (16, FACTORS):
+    for width in (16, 32, FACTORS):
         yield _ridge_sweep(workload, width)
     yield from _time_to_accuracy(workload)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any, ClassVar, NamedTuple
 
 import torch
@@ -69,6 +70,9 @@ class DebiasModel(GeneralRecommender):
         return side_by_side(block for term in self.terms for block in term.item_blocks(items))
 
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
+        own = type(self)
+        if (own.user_vectors, own.item_vectors) == (DebiasModel.user_vectors, DebiasModel.item_vectors):
+            return reduce(torch.add, (term(users, items) for term in self.terms))  # Spares joining the blocks.
         return (self.user_vectors(users) * self.item_vectors(items)).sum(dim=1)
 
     def errors(self, batch: Batch) -> Tensor:

@@ -113,10 +113,11 @@ class _RowSparseState:
 
     def update(self, index: Tensor, gradient: Tensor, count: int, learning_rate: float) -> None:
         owed = BETA2 ** ((count - 1) % self.interval + 1)
-        self.squares.index_add_(0, index, gradient.square().div_(owed))
+        zero = gradient.new_zeros(())
+        self.squares.index_add_(0, index, zero.addcmul(gradient, gradient, value=1 / owed))
         scale = owed * (1 - BETA2) / (1 - BETA2**count)
         move = self.squares.index_select(0, index).add_(EPSILON**2 / scale).rsqrt_()
-        self.weight.index_add_(0, index, move.mul_(gradient).mul_(-learning_rate / scale**0.5))
+        self.weight.index_add_(0, index, zero.addcmul(move, gradient, value=-learning_rate / scale**0.5))
 
     def finish_step(self, count: int, learning_rate: float, weight_decay: float) -> None:
         if count % self.interval:

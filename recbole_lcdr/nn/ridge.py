@@ -88,6 +88,6 @@ class RidgeProblem:
 def _solve_plus_identity(gram: Tensor, right: Tensor) -> Tensor:
     """x with x(G + I) = right, for [batch, 1, size] row vectors."""
     gram.diagonal(dim1=1, dim2=2).add_(1)
-    lower = torch.linalg.cholesky_ex(gram).L
-    half = torch.linalg.solve_triangular(lower, right.mT, upper=False)
-    return torch.linalg.solve_triangular(lower.mT, half, upper=True).mT
+    upper = torch.linalg.cholesky_ex(gram.mT, upper=True).L  # The layout that LAPACK is quickest on.
+    half = torch.linalg.solve_triangular(upper.mT, right.mT, upper=False)
+    return torch.linalg.solve_triangular(upper, half, upper=True).mT

@@ -1,6 +1,7 @@
 """The additive terms of a score. Each adds columns to the user vector and as many to the item vector."""
 
 from collections.abc import Iterable
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
@@ -25,7 +26,8 @@ class Term(nn.Module):
 
 
 def side_by_side(blocks: Iterable[Tensor]) -> Tensor:
-    return torch.cat(list(blocks), dim=1)
+    first, *others = blocks
+    return torch.cat([first, *others], dim=1) if others else first
 
 
 class Factors(Term):
@@ -40,6 +42,27 @@ class Factors(Term):
 
     def item_blocks(self, items: Tensor) -> list[Tensor]:
         return [self.items(items), torch.ones(len(items), 1, device=items.device)]
+
+    def forward(self, users: Tensor, items: Tensor) -> Tensor:
+        return _FactorScore.apply(self.users(users), self.items(items))
+
+
+class _FactorScore(torch.autograd.Function):
+    """[p, b_u] and [b_i, q] to scores. Autograd's own route copies every row three times."""
+
+    @staticmethod
+    def forward(context: Any, users: Tensor, items: Tensor) -> Tensor:
+        context.save_for_backward(users, items)
+        return torch.linalg.vecdot(users[:, :-1], items[:, 1:]).add_(users[:, -1]).add_(items[:, 0])
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
+        users, items = context.saved_tensors
+        to_users, to_items, column = torch.empty_like(users), torch.empty_like(items), gradient[:, None]
+        torch.mul(items[:, 1:], column, out=to_users[:, :-1])
+        torch.mul(users[:, :-1], column, out=to_items[:, 1:])
+        to_users[:, -1] = to_items[:, 0] = gradient
+        return to_users, to_items
 
 
 class FeatureTerm(Term):
@@ -68,22 +91,28 @@ class FeatureTerm(Term):
 
 
 class ConfounderTerm(Term):
-    """z_u·h_i, with z_u drawn from its frozen posterior in training and its mean otherwise."""
+    """z_u·h_i, with z_u the mean of its frozen posterior or, in training, a draw that each ``train()`` renews."""
 
     mean: Tensor
     spread: Tensor
+    drawn: Tensor
 
     def __init__(self, n_users: int, n_items: int, size: int, draws: int, scale: float = 0.01) -> None:
         super().__init__()
         self.items, self.draws = Table(n_items, size, scale), draws
         self.register_buffer("mean", torch.zeros(n_users, size))
         self.register_buffer("spread", torch.zeros(n_users, size))
+        self.register_buffer("drawn", torch.zeros(n_users, size), persistent=False)
+        self.eval()
+
+    def train(self, mode: bool = True) -> Self:
+        # One draw per user and epoch has the expected loss of one per row, at a fraction of the cost.
+        if mode:
+            self.drawn = self.mean.addcmul(self.spread, torch.randn_like(self.mean), value=self.draws**-0.5)
+        return super().train(mode)
 
     def user_blocks(self, users: Tensor) -> list[Tensor]:
-        codes = self.mean.index_select(0, users)
-        if self.training:
-            codes.addcmul_(self.spread.index_select(0, users), torch.randn_like(codes), value=self.draws**-0.5)
-        return [codes]
+        return [(self.drawn if self.training else self.mean).index_select(0, users)]
 
     def item_blocks(self, items: Tensor) -> list[Tensor]:
         return [self.items(items)]

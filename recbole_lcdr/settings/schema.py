@@ -138,7 +138,7 @@ MODEL = {
     "vae_weight_decay": Setting(Weight, "Adam's L2 term in phase one"),
     "vae_norm_penalty": Setting(Weight, "Weight of the parameters' unsquared norms in phase one"),
     "kl_warmup_epochs": Setting(_whole(0, 10**7), "Epochs over which the KL weight rises to 1"),
-    "confounder_draws": Setting(Count, "Posterior draws averaged for each training row"),
+    "confounder_draws": Setting(Count, "Posterior draws averaged for each user in an epoch"),
     "propensity_share": Setting(_number(gt=0, lt=1), "Share of validation rows set aside to estimate propensities"),
     "sensitivity": Setting(_number(ge=1), "Γ, the largest factor by which a confounder may shift exposure odds"),
     "adversary_interval": Setting(Count, "Epochs between the adversary's passes"),

@@ -157,8 +157,8 @@ class Trainer(AbstractTrainer):
         }
 
     def _train_epoch(self, sweeps: Sequence[Sweep], optimizers: dict[tuple, Adam], epoch: int) -> float:
-        self.model.train()
         with seeded(self.config["seed"], "rows", epoch):
+            self.model.train()
             rows = self._rows.draw() if sweeps else self._rows.data.batch
         losses = [self._sweep(sweep, optimizers, rows, "epoch", epoch) for sweep in sweeps if epoch % sweep.every == 0]
         if isinstance(self.model, DebiasModel):
