@@ -44,6 +44,8 @@ class Factors(Term):
         return [self.items(items), torch.ones(len(items), 1, device=items.device)]
 
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
+        if (type(self).user_blocks, type(self).item_blocks) != (Factors.user_blocks, Factors.item_blocks):
+            return super().forward(users, items)  # A subclass has changed what the rows mean.
         return _FactorScore.apply(self.users(users), self.items(items))
 
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import sys
 import tempfile
 from collections.abc import Iterator, Mapping
@@ -41,6 +42,7 @@ def ray_session(address: str | None, n_cpus: int | None = None) -> Iterator[Path
         finally:
             ray.shutdown()
             _restrict_to_loopback(False)
+            _forget_token()
 
 
 def resources_per_run(options: Settings, use_gpu: bool) -> dict[str, float]:
@@ -48,6 +50,13 @@ def resources_per_run(options: Settings, use_gpu: bool) -> dict[str, float]:
 
     has_gpus = use_gpu and ray.cluster_resources().get("GPU", 0) > 0
     return {"cpu": 1, "gpu": options["gpus_per_run"] if has_gpus else 0}
+
+
+def runs_at_a_time(options: Settings, resources: Mapping[str, float]) -> int:
+    import ray
+
+    fitting = min(ray.cluster_resources().get(name.upper(), 0) / need for name, need in resources.items() if need)
+    return options["workers"] or max(1, int(fitting))
 
 
 def execute_on_ray(jobs: list[Job], splits: Mapping[str, Split], options: Settings) -> Iterator[tuple[Job, Record]]:
@@ -92,10 +101,12 @@ def _start_privately(scratch: Path, n_cpus: int | None) -> None:
         "HOME": str(scratch),
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         "RAY_worker_niceness": "0",  # At Ray's default of 15, any other busy program brings the search to a halt.
+        "RAY_AUTH_TOKEN": secrets.token_hex(32),
         # The moved HOME would hide packages installed with --user.
         "PYTHONPATH": os.pathsep.join(os.path.abspath(entry) for entry in sys.path),
     }
     _restrict_to_loopback(True)
+    _forget_token()
     with _environment(variables):
         ray.init(
             "local",
@@ -114,6 +125,13 @@ def _restrict_to_loopback(restrict: bool) -> None:
 
     by_default = ray_constants.env_bool("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", sys.platform == "linux")
     ray_constants.ENABLE_RAY_CLUSTER = by_default and not restrict
+
+
+def _forget_token() -> None:
+    """Ray keeps the first token that it reads, which would lock this process out of the next cluster."""
+    from ray._raylet import AuthenticationTokenLoader
+
+    AuthenticationTokenLoader.instance().reset_cache()
 
 
 @contextmanager

@@ -10,7 +10,6 @@ from typing import Any
 
 import pandas as pd
 from ray import tune as ray_tune
-from ray.tune.schedulers import ASHAScheduler
 
 from recbole_lcdr.data.audit import EVALUATION_NOTES
 from recbole_lcdr.data.split import Split
@@ -18,7 +17,8 @@ from recbole_lcdr.data.store import load_split
 from recbole_lcdr.errors import ConfigError, UnfinishedError
 from recbole_lcdr.experiments.jobs import Record, run_jobs, seeded_jobs
 from recbole_lcdr.experiments.run import output_folder
-from recbole_lcdr.experiments.tuning.cluster import ray_session, resources_per_run
+from recbole_lcdr.experiments.tuning.cluster import ray_session, resources_per_run, runs_at_a_time
+from recbole_lcdr.experiments.tuning.schedulers import make_scheduler
 from recbole_lcdr.experiments.tuning.searcher import RecordingSearcher
 from recbole_lcdr.experiments.tuning.space import Space, grid_size, load_space
 from recbole_lcdr.experiments.tuning.trainable import score_name, trainable_for, without_test
@@ -119,10 +119,6 @@ def _strategy(options: Settings, space: Space) -> tuple[str, int]:
 
 
 def _search(searcher: RecordingSearcher, settings: Settings, split: Split, options: Settings) -> None:
-    scheduler = None
-    if options["scheduler"] == "asha":
-        # Trials end by their own early stopping, so ASHA needs no limit of its own.
-        scheduler = ASHAScheduler(max_t=10**8, grace_period=options["grace_epochs"], reduction_factor=3)
     done = searcher.n_trials - len(searcher.missing())
     with (
         ray_session(options["ray_address"], options["workers"]) as scratch,
@@ -131,15 +127,16 @@ def _search(searcher: RecordingSearcher, settings: Settings, split: Split, optio
     ):
         searcher.on_record = bar.update
         trainable = trainable_for(settings, split, options["seeds_per_trial"])
+        resources = resources_per_run(options, settings["use_gpu"])
         ray_tune.run(
             trainable,
-            resources_per_trial=resources_per_run(options, settings["use_gpu"]),
+            resources_per_trial=resources,
             metric=searcher.metric,
             mode=searcher.mode,
             search_alg=searcher,
-            scheduler=scheduler,
+            scheduler=make_scheduler(options),
             num_samples=len(searcher.missing()),
-            max_concurrent_trials=options["workers"],
+            max_concurrent_trials=runs_at_a_time(options, resources),
             reuse_actors=True,
             max_failures=2,  # A trial whose node or process is lost starts again elsewhere.
             raise_on_failed_trial=False,

@@ -71,6 +71,12 @@ class Trial(tune.Trainable):
         done = all(trainer.is_finished for trainer in self.trainers)
         return {score_name(self.settings): float(np.mean(self.scores)), "done": done, "stopped_by_itself": done}
 
+    def save_checkpoint(self, checkpoint_dir: str) -> None:
+        """A ``Tuner`` asks for one at the end. A trial is its settings and seed, so there is nothing else to keep."""
+
+    def load_checkpoint(self, checkpoint: Any) -> None:
+        """A restored trial starts again."""
+
     def _start(self) -> list[Iterator[float]]:
         model = self.settings["model"]
         refuse_unknown(self.chosen, model.defaults, "train", f"a search of {model.name}")
