@@ -40,6 +40,7 @@ def test_a_seed_repeats_and_test_labels_change_no_score(name):
 
 
 @every_model
+@pytest.mark.filterwarnings("ignore::UserWarning:recbole")
 def test_pairs_score_as_in_a_full_sort(name):
     trainer, train, _, _ = fitted(name)
     assert isinstance(trainer.model, GeneralRecommender)

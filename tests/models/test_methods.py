@@ -224,10 +224,10 @@ def test_without_proxies_lcdr_trains_and_says_so_and_idcf_refuses(caplog):
 
 def test_proxies_let_the_ivae_recover_more_of_the_confounder():
     split = load_split(resolve_data({"sim_preset": "idcf"}))
-    shared = {"epochs": 1, "vae_epochs": 150, "latent_size": 2}
+    shared = {"sim_preset": "idcf", "epochs": 1, "vae_epochs": 150, "latent_size": 16}
     plain, identifiable = (
-        mean_correlation(split.confounder, fitted(name, split, **shared, **own)[0].posteriors[0].mean.cpu().numpy())
-        for name, own in (("DDCF-MF", {}), ("iDCF", {"learn_prior_mean": True}))
+        mean_correlation(split.confounder, fitted(name, split, **shared)[0].posteriors[0].mean.cpu().numpy())
+        for name in ("DDCF-MF", "iDCF")
     )
     assert identifiable > plain + 0.15
 
