@@ -1,4 +1,5 @@
-# Chosen on validation rows. Each learning_rate and weight_decay is the winner of `reproduce --search_grid --seeds=3`.
+# Chosen on validation rows. learning_rate and weight_decay are the winners of the paper's grid. MF, iDCF and LCDR
+# were also offered a weight_decay of 1e-4 and 2e-4.
 alignment_weight: 0.9
 latent_size: 4
 hidden_size: 64
@@ -13,8 +14,8 @@ model_settings:
   InvPref: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-5, environments: 6, invariant_weight: 4.965, environment_weight: 5.586}
   IV4R-MF: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-6, embedding_size: 32}
   DDCF-MF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-6}
-  iDCF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
+  iDCF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-4}
   AKBDR-Gau: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5, imputation_samples: 5}
   Mulfact-IPS: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
   VAE-iVAE: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-6}
-  LCDR: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
+  LCDR: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-4}

@@ -16,6 +16,7 @@ from typing import Any
 
 import torch
 from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+from tqdm import tqdm
 
 from recbole_lcdr.data.split import Split
 from recbole_lcdr.errors import ConfigError, LCDRError
@@ -148,6 +149,7 @@ def _start_worker(splits: dict[str, Split], threads: int, parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle.
     os.dup2(2, 1)  # What a model prints is no result.
     threading.Thread(target=exit_with_parent, daemon=True).start()
+    tqdm.set_lock(threading.RLock())  # Its default is a semaphore, which a killed worker leaks with a warning.
     torch.set_num_threads(threads)
     _worker_splits.update(splits)
     gc.freeze()  # The pool collects garbage between jobs.
