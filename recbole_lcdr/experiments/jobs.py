@@ -5,6 +5,7 @@ import logging
 import os
 import re
 import signal
+import sys
 import threading
 import time
 import zlib
@@ -15,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from joblib.externals.loky import ProcessPoolExecutor, cpu_count
+from joblib.externals.loky import ProcessPoolExecutor, cpu_count, process_executor
 from tqdm import tqdm
 
 from recbole_lcdr.data.split import Split
@@ -150,6 +151,8 @@ def _start_worker(splits: dict[str, Split], threads: int, parent: int) -> None:
     os.dup2(2, 1)  # What a model prints is no result.
     threading.Thread(target=exit_with_parent, daemon=True).start()
     tqdm.set_lock(threading.RLock())  # Its default is a semaphore, which a killed worker leaks with a warning.
+    # loky takes 300 MB of growth for a leak, and would replace this worker with one that lacks the data.
+    process_executor._MAX_MEMORY_LEAK_SIZE = sys.maxsize
     torch.set_num_threads(threads)
     _worker_splits.update(splits)
     gc.freeze()  # The pool collects garbage between jobs.

@@ -25,10 +25,25 @@ class Dies(MF):
     def loss(self, batch):
         os._exit(1)
 """
+HUNGRY = """
+import os, time
+from recbole_lcdr import MF
+
+class Hungry(MF):
+    def __init__(self, config, dataset):
+        super().__init__(config, dataset)
+        os.kept = b"x" * 400_000_000
+        time.sleep(1.1)
+"""
 
 
 def modified_times():
     return {file: file.stat().st_mtime_ns for file in Path("out/runs").glob("*.json")}
+
+
+def test_a_worker_that_has_grown_goes_on_working():
+    Path("hungry.py").write_text(HUNGRY)
+    assert not compare(**SMALL, epochs=1, models="hungry.py:Hungry", seeds=3, workers=2).failures
 
 
 def test_failures_are_reported_and_the_rest_finish():
