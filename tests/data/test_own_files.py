@@ -153,9 +153,20 @@ def test_gaps_in_features_are_values_of_their_own():
     assert np.isfinite(train(dataset="mine", **quick("iDCF")).model.user_vectors()).all(axis=None)
 
 
+def test_a_category_is_the_same_however_it_is_typed():
+    cities = ["Köln", "KÖLN", "Ko\u0308ln.", "Bonn"]
+    converted(CLEAN, users=pd.DataFrame({"user": ["u0", "u1", "u2", "u3"], "city": cities}))
+    assert load().catalog.user_features.encoder.features[0].values == ["Bonn", "Köln"]
+    model = train(dataset="mine", **quick("iDCF")).model
+    newcomers = pd.DataFrame({"user": ["a", "b", "c"], "city": ["Bonn", "bonn", "Köln"]})
+    exact, retyped, other = model.score(["a", "b", "c"], [model.item_vectors().index[0]] * 3, users=newcomers)
+    assert exact == retyped != other
+
+
 @pytest.mark.parametrize(
     ("users", "message"),
     [
+        ({"user": [f"u{n}" for n in range(30)], "spent": [f"${n}.50" for n in range(30)]}, "numbers with units"),
         ({"user": ["u0", "u0"], "age": [1, 2]}, "repeated ids"),
         ({"user": ["U0"], "age": [1]}, "Ids are compared as text"),
         ({"user": [f"u{n}" for n in range(30)], "age": [*range(29), "3o"]}, "non-numeric values in 'age'"),

@@ -36,6 +36,8 @@ _USUAL_NAMES = {
 }
 _TIMES = {"timestamp", "time", "timems", "date", "datetime", "day", "createdat", "eventtime", "ts"}
 _GAPS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"]
+_WITH_UNIT = r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+( ?[$€£¥%]| [A-Za-z]{1,5})"
+_MANY_VALUES = 20
 
 
 def read_own_files(options: Mapping[str, Any], threshold: float | None) -> Tables:
@@ -108,6 +110,7 @@ def read_known_features(data: Any, features: Sequence[Feature], options: Mapping
     for feature, name in zip(features, names, strict=True):
         if feature.edges is None:
             texts = frame[name].astype(str)
+            texts = texts.where(texts.isin(feature.values), _respelt(texts, pd.Series(feature.values, dtype=str)))
             table[feature.name] = texts.str.split().map(tuple) if feature.slots > 1 else texts
         else:
             table[feature.name] = as_numbers(frame[name], source.label)
@@ -123,9 +126,8 @@ def _guess_features(source: TableSource, id_column: str, options: Mapping[str, A
     frame = _one_row_each(source, id_column, names)
     table, kinds = {}, []
     for name in names:
-        column = frame[name]
-        numbers = None if plain_name(name) in categorical else _numeric_feature(column, source.label)
-        table[name] = column.astype(str) if numbers is None else numbers
+        numbers = None if plain_name(name) in categorical else _numeric_feature(frame[name], source.label)
+        table[name] = _respelt(texts := frame[name].astype(str), texts) if numbers is None else numbers
         kinds.append(f"{name} ({'categories' if numbers is None else 'numbers'})")
     notes.append(f"{source.label}: {len(frame):,} rows; id = '{id_column}'; {', '.join(kinds) or 'no features'}")
     return pd.DataFrame(table, frame.index).set_axis(frame[id_column].astype(str))
@@ -135,10 +137,25 @@ def _numeric_feature(column: pd.Series, label: str) -> pd.Series | None:
     """The column as numbers, or nothing if it holds categories. 'NA' is a gap among numbers but a value among text."""
     numbers = as_numbers(column, label)
     is_text = numbers.isna() & ~_is_gap(column)
-    if is_text.any() and numbers.nunique() > max(20, column[is_text].nunique()):
+    has_unit = column.cat.categories.str.fullmatch(_WITH_UNIT)
+    if has_unit.sum() > _MANY_VALUES:
+        remedy = "Remove the units, or name the column in --categorical_columns."
+        refuse_rows(column, has_unit[column.cat.codes], label, "numbers with units", remedy)
+    if is_text.any() and numbers.nunique() > max(_MANY_VALUES, column[is_text].nunique()):
         remedy = "Its other values are numbers. Fix these, or name the column in --categorical_columns."
         refuse_rows(column, is_text, label, "non-numeric values", remedy)
     return None if is_text.any() or numbers.isna().all() else numbers
+
+
+def _respelt(texts: pd.Series, known: pd.Series) -> pd.Series:
+    """Each text as the first of ``known`` that differs from it only in case, Unicode form or a final full stop."""
+
+    def folded(words: pd.Series) -> pd.Series:
+        return words.str.normalize("NFKC").str.casefold().str.rstrip(".")
+
+    known, distinct = known.drop_duplicates(), texts.drop_duplicates()
+    spellings = folded(distinct).map(known.groupby(folded(known)).first()).fillna(distinct)
+    return texts.map(spellings.set_axis(distinct))
 
 
 def _is_gap(column: pd.Series) -> Any:
