@@ -16,31 +16,26 @@ _GATE_SIZE = 32
 class InstrumentedFactors(Factors):
     """Splits each item vector into the part that its instruments explain and the rest, and recombines them."""
 
-    instruments: Tensor
+    instruments: Tensor  # [items, features, size], as are their pseudo-inverses.
     inverses: Tensor
 
     def __init__(self, n_users: int, instruments: Tensor) -> None:
         n_items, size, n_features = instruments.shape
         super().__init__(n_users, n_items, size)
-        self.register_buffer("instruments", instruments, persistent=False)
-        self.register_buffer("inverses", torch.linalg.pinv(instruments), persistent=False)
-        self.gates = nn.ModuleList(
-            nn.Sequential(
-                nn.Linear(size * (1 + n_features), _GATE_SIZE), nn.Tanh(), nn.Linear(_GATE_SIZE, 1), nn.Sigmoid()
-            )
-            for _ in range(2)
-        )
-
-    def explained(self, items: Tensor, vectors: Tensor) -> Tensor:
-        return (self.instruments[items] @ (self.inverses[items] @ vectors[:, :, None]))[:, :, 0]
+        self.register_buffer("instruments", instruments.mT.contiguous(), persistent=False)
+        self.register_buffer("inverses", torch.linalg.pinv(instruments).contiguous(), persistent=False)
+        self.gate_inputs = nn.Linear(size * (1 + n_features), 2 * _GATE_SIZE)  # The hidden layers of both gates.
+        self.gates = nn.ModuleList(nn.Sequential(nn.Tanh(), nn.Linear(_GATE_SIZE, 1), nn.Sigmoid()) for _ in range(2))
 
     def item_blocks(self, items: Tensor) -> list[Tensor]:
         distinct, positions = items.unique(return_inverse=True)
         rows, ones = super().item_blocks(distinct)
-        vectors = rows[:, 1:].tanh()
-        fitted = self.explained(distinct, vectors)
-        inputs = torch.cat([vectors, self.instruments[distinct].flatten(1)], dim=1)
-        rebuilt = self.gates[0](inputs) * fitted + self.gates[1](inputs) * (vectors - fitted)
+        vectors, instruments = rows[:, 1:].tanh(), self.instruments.index_select(0, distinct)
+        fitted = (vectors[:, None] @ self.inverses.index_select(0, distinct).mT @ instruments)[:, 0]
+        # Two products rather than one of joined inputs, so that no gradient is computed for the instruments.
+        own, rest = self.gate_inputs.weight.tensor_split([vectors.shape[1]], dim=1)
+        hidden = (vectors @ own.T + instruments.flatten(1) @ rest.T + self.gate_inputs.bias).chunk(2, dim=1)
+        rebuilt = self.gates[0](hidden[0]) * fitted + self.gates[1](hidden[1]) * (vectors - fitted)
         return [torch.cat([rows[:, :1], rebuilt, ones], dim=1).index_select(0, positions)]
 
 

@@ -184,11 +184,15 @@ def test_iv4r_splits_item_vectors_orthogonally():
     factors = ready("IV4R-MF")[0].factors
     items = torch.arange(len(factors.instruments))  # Item 0 has no rows.
     vectors = factors.items.weight[:, 1:].tanh()
-    rest = vectors - factors.explained(items, vectors)
-    assert (factors.instruments.mT @ rest[:, :, None]).abs().max() < 1e-7 and not torch.equal(rest, vectors)
-    for gate in factors.gates:
-        gate[2].bias.data.fill_(100)
-    torch.testing.assert_close(factors.item_blocks(items)[0][:, 1:-1], vectors)
+
+    def rebuilt(*gate_biases):
+        for gate, bias in zip(factors.gates, gate_biases, strict=True):
+            gate[1].bias.data.fill_(bias)
+        return factors.item_blocks(items)[0][:, 1:-1]
+
+    rest = rebuilt(-100, 100)
+    assert (factors.instruments @ rest[:, :, None]).abs().max() < 1e-7 and not torch.allclose(rest, vectors)
+    torch.testing.assert_close(rebuilt(100, 100), vectors)
 
 
 @pytest.mark.parametrize(
