@@ -1,10 +1,13 @@
 """Reading tables as people save them. Every cell arrives as text; the index is the row's line number."""
 
+import atexit
 import csv
 import io
 import lzma
 import os
 import re
+import time
+import weakref
 import zipfile
 import zlib
 from collections import Counter
@@ -26,6 +29,15 @@ MAX_BYTES = 16 * 2**30
 MAX_COLUMNS = 1000
 _SAMPLE_CHARACTERS = 2**17
 _SAMPLE_LINES = 60
+_lent_to_arrow: weakref.WeakSet[Any] = weakref.WeakSet()
+
+
+@atexit.register
+def _wait_for_arrow() -> None:
+    """After a failed read, Arrow's threads may still hold Python objects. Freeing one during shutdown aborts."""
+    deadline = time.monotonic() + 0.5
+    while _lent_to_arrow and time.monotonic() < deadline:
+        time.sleep(0.01)
 
 
 def plain_name(name: object) -> str:
@@ -113,6 +125,7 @@ def read_columns(
 
     wanted = [str(position) for position in positions]
     with explaining_failures(path, encoding), open_bytes(path) as stream:
+        _lent_to_arrow.update([stream, on_ragged_row])
         try:
             reader = pyarrow.csv.open_csv(
                 stream,
