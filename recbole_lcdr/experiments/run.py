@@ -3,7 +3,7 @@
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import asdict
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +18,7 @@ from recbole_lcdr.bridge.dataset import Dataset
 from recbole_lcdr.data.split import Split
 from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.evaluation.recovery import active_dimensions, mean_correlation
+from recbole_lcdr.nn.threads import one_thread
 from recbole_lcdr.settings.resolve import RANKING_METRICS, Settings
 from recbole_lcdr.training.checkpoint import Checkpoints
 from recbole_lcdr.training.trainer import Trainer, build_model
@@ -79,14 +80,8 @@ def verdict_metric(settings: Settings) -> str:
     return metric if metric.partition("@")[0] in RANKING_METRICS else f"ndcg@{settings['topk'][0]}"
 
 
-@contextmanager
-def threads_for(split: Split) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(before if len(split.train) > _ROWS_FOR_THREADS else 1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
+def threads_for(split: Split) -> AbstractContextManager[None]:
+    return nullcontext() if len(split.train) > _ROWS_FOR_THREADS else one_thread()
 
 
 @contextmanager

@@ -7,9 +7,10 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from recbole_lcdr.nn.sparse import offsets_of
+from recbole_lcdr.nn.threads import map_on_cores
 
 _PADDING = 1.25  # Rows whose lengths differ by less than this factor share a batch.
-_ENTRIES_PER_BATCH = 2**15
+_ENTRIES_PER_BATCH = 2**13  # What a batch gathers then stays in the cache.
 
 
 @dataclass
@@ -33,6 +34,7 @@ class RidgeProblem:
         counts = torch.bincount(rows, minlength=n_rows)
         starts = offsets_of(counts)
         lengths, by_length = counts.sort(stable=True)
+        self.solved_rows = by_length[lengths > 0]
         classes = (lengths.log1p() / torch.tensor(_PADDING).log()).long()
         self.batches = []
         for group in by_length.split(classes.unique_consecutive(return_counts=True)[1].tolist()):
@@ -73,15 +75,17 @@ class RidgeProblem:
             solution += weight * (level * design.sum(dim=0) - row_fixed @ (column_fixed.T @ design))
         table = pad(torch.cat([design, column_fixed], dim=1), (0, 0, 0, 1))
         known = torch.cat([solution, row_fixed], dim=1)
-        for batch in self.batches:
+
+        def change(batch: _Batch) -> Tensor:
             gathered = table.index_select(0, batch.columns.view(-1)).view(*batch.columns.shape, -1)
             residuals = (batch.targets @ target_weights)[:, None] - known[batch.rows, None] @ gathered.mT
             inputs = gathered[:, :, :width]
             if inputs.shape[1] < width:  # Fewer observations than unknowns: the dual system is the smaller.
-                change = _solve_plus_identity(inputs @ inputs.mT, residuals) @ inputs
-            else:
-                change = _solve_plus_identity(inputs.mT @ inputs, residuals @ inputs)
-            solution.index_add_(0, batch.rows, change[:, 0])
+                return _solve_plus_identity(inputs @ inputs.mT, residuals) @ inputs
+            return _solve_plus_identity(inputs.mT @ inputs, residuals @ inputs)
+
+        if self.batches:  # torch would factorise each batch's matrices one after another.
+            solution.index_add_(0, self.solved_rows, torch.cat(map_on_cores(change, self.batches))[:, 0])
         return solution @ whiten.T
 
 

@@ -5,6 +5,7 @@ import torch
 from recbole_lcdr.nn.blend import Blender, shrunken_means
 from recbole_lcdr.nn.features import principal_features, project
 from recbole_lcdr.nn.ridge import RidgeProblem
+from recbole_lcdr.nn.threads import one_thread
 
 
 @pytest.mark.parametrize("background", [(0.0, 0.0), (0.2, -0.5)])
@@ -27,6 +28,19 @@ def test_solves_match_dense_least_squares(seed, background):
         left = torch.cat([design[own], root * design, penalty.sqrt().diag()])
         right = torch.cat([targets[rows == row] @ mix - offsets[own], root * (level - offsets), torch.zeros(width)])
         np.testing.assert_allclose(solved[row], np.linalg.lstsq(left.double(), right.double())[0], atol=1e-4)
+
+
+def test_threads_change_neither_the_answer_nor_torchs_setting():
+    torch.manual_seed(0)
+    problem = RidgeProblem(torch.randint(60, (500,)), torch.randint(20, (500,)), torch.randn(500, 1), 60, 20)
+    inputs = torch.randn(20, 8), torch.ones(8), torch.ones(1), (torch.randn(60, 1), torch.randn(20, 1))
+    before = torch.get_num_threads()
+    with one_thread():
+        alone = problem.solve(*inputs)
+        torch.set_num_threads(3)
+        torch.testing.assert_close(problem.solve(*inputs), alone)
+        assert torch.get_num_threads() == 3
+    assert torch.get_num_threads() == before
 
 
 def test_principal_features_keep_the_distances_of_the_one_hot_matrix():
