@@ -5,5 +5,4 @@ presets:
     # The best held-out ELBO. The true confounder played no part in the choice.
     vae_learning_rate: 1.0e-3
     vae_epochs: 600
-    vae_norm_penalty: 0.0
     learn_prior_mean: true

@@ -10,6 +10,7 @@ from support import COMMAND, ROOT, SMALL, fitted, flags, quick, wait_for
 
 from recbole_lcdr import train
 from recbole_lcdr.errors import ConfigError, DivergedError
+from recbole_lcdr.files import read_json
 from recbole_lcdr.nn import autoencoders, optimizer
 from recbole_lcdr.training import checkpoint
 from recbole_lcdr.training.phase_one import forget_fits
@@ -121,3 +122,9 @@ assert len(model.recommend(range(5000))) > 49_000
 print(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])
 """
     assert int(subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, check=True).stdout) < 2_500_000
+
+
+@pytest.mark.parametrize("name", ["LCDR", "iDCF"])
+def test_the_default_phase_one_does_not_collapse(name):
+    train(model=name, epochs=1, output_dir="out")
+    assert read_json(Path("out/result.json"))["active_dimensions"] >= 2
