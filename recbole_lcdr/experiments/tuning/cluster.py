@@ -129,7 +129,7 @@ def _restrict_to_loopback(restrict: bool) -> None:
 
 def _forget_token() -> None:
     """Ray keeps the first token that it reads, which would lock this process out of the next cluster."""
-    from ray._raylet import AuthenticationTokenLoader
+    from ray._raylet import AuthenticationTokenLoader  # type: ignore[attr-defined]
 
     AuthenticationTokenLoader.instance().reset_cache()
 
