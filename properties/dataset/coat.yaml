@@ -12,10 +12,10 @@ model_settings:
   DR-JL: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-6}
   RD-DR: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-5}
   InvPref: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-5, environments: 6, invariant_weight: 4.965, environment_weight: 5.586}
-  IV4R-MF: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-6, embedding_size: 32}
+  IV4R-MF: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-5, embedding_size: 32}
   DDCF-MF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-6}
-  iDCF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-4}
+  iDCF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
   AKBDR-Gau: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5, imputation_samples: 5}
   Mulfact-IPS: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
-  VAE-iVAE: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-6}
+  VAE-iVAE: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-5}
   LCDR: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-4}

@@ -21,6 +21,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
+    "axes.axisbelow": True,
     "axes.formatter.use_mathtext": False,
     "grid.color": "#e8e8e8",
     "legend.frameon": False,

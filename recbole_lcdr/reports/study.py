@@ -52,7 +52,8 @@ def add_run_times(report: Report) -> None:
         for name, (minutes, milliseconds) in properties("paper")["table_5"].items()
     ]
     header = ["Method", "Training (s)", "Inference (ms/row)"] + (["Paper (s)", "Paper (ms/row)"] if has_paper else [])
-    note = "Both phases with their validation, on one worker. The paper's times are from its authors' machine."
+    note = "Both phases with their validation, on one worker."
+    note += " The paper's times are from its authors' machine." if has_paper else ""
     report.tables.append(Table("times", "Table 5: run times", header, rows, note))
 
 
