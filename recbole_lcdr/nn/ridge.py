@@ -34,7 +34,6 @@ class RidgeProblem:
         counts = torch.bincount(rows, minlength=n_rows)
         starts = offsets_of(counts)
         lengths, by_length = counts.sort(stable=True)
-        self.solved_rows = by_length[lengths > 0]
         classes = (lengths.log1p() / torch.tensor(_PADDING).log()).long()
         self.batches = []
         for group in by_length.split(classes.unique_consecutive(return_counts=True)[1].tolist()):
@@ -84,8 +83,9 @@ class RidgeProblem:
                 return _solve_plus_identity(inputs @ inputs.mT, residuals) @ inputs
             return _solve_plus_identity(inputs.mT @ inputs, residuals @ inputs)
 
-        if self.batches:  # torch would factorise each batch's matrices one after another.
-            solution.index_add_(0, self.solved_rows, torch.cat(map_on_cores(change, self.batches))[:, 0])
+        # Left to itself, torch factorises a batch's matrices one after another on one core.
+        for batch, changes in zip(self.batches, map_on_cores(change, self.batches), strict=True):
+            solution.index_add_(0, batch.rows, changes[:, 0])
         return solution @ whiten.T
 
 
