@@ -1,15 +1,16 @@
 """RecBole's atomic files, written from and read into ``Tables``."""
 
 import csv
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recbole_lcdr.data.cells import as_numbers, checked_ids, checked_ratings, refuse_rows
+from recbole_lcdr.data.cells import as_numbers, checked_ids, checked_propensities, checked_ratings, refuse_rows
 from recbole_lcdr.data.delimited import explaining_failures, read_columns
+from recbole_lcdr.data.reading.times import checked_times
 from recbole_lcdr.data.tables import Tables
 from recbole_lcdr.errors import DataError, suggestion
 from recbole_lcdr.spreadsheet import csv_bytes
@@ -20,6 +21,8 @@ OWN_LAYOUT = {
     "USER_ID_FIELD": "user_id",
     "ITEM_ID_FIELD": "item_id",
     "RATING_FIELD": "rating",
+    "TIME_FIELD": "timestamp",
+    "PROPENSITY_FIELD": "propensity",
     "field_separator": "\t",
     "seq_separator": " ",
     "encoding": "utf-8",
@@ -36,27 +39,38 @@ def write_atomic_files(tables: Tables, folder: Path, name: str) -> None:
     for suffix, frame in frames.items():
         if frame is None:
             continue
+        if suffix.endswith("inter"):
+            frame = frame.rename(columns={"time": "timestamp"})
         typed = pd.DataFrame(dict(_typed(frame[column]) for column in frame))
         with (folder / f"{name}.{suffix}").open("wb") as file:
             for start in range(0, max(len(typed), 1), _CHUNK_ROWS):
                 file.write(csv_bytes(typed[start : start + _CHUNK_ROWS], start == 0, defuse=False, separator="\t"))
 
 
-def read_atomic_files(folder: Path, name: str, settings: Mapping[str, Any]) -> Tables:
+def read_atomic_files(
+    folder: Path, name: str, settings: Mapping[str, Any], extra_columns: Sequence[str] = ()
+) -> Tables:
     def file(suffix: str) -> Path:
         return folder / f"{name}.{suffix}"
+
+    def rows(suffix: str) -> pd.DataFrame:
+        return _rows(file(suffix), settings, extra_columns)
 
     parts = settings["benchmark_filename"]
     if parts is None and not file("inter").is_file() and any(folder.glob("*.*.inter")):
         parts = ["train", "valid", "test"]
     if parts is None:
-        randomized = _rows(file("random.inter"), settings) if file("random.inter").is_file() else None
-        tables = Tables(_rows(file("inter"), settings), randomized)
+        randomized = rows("random.inter") if file("random.inter").is_file() else None
+        tables = Tables(rows("inter"), randomized)
     elif len(parts) == 3:
-        train, valid, test = (_rows(file(f"{part}.inter"), settings) for part in parts)
+        train, valid, test = (rows(f"{part}.inter") for part in parts)
         tables = Tables(train, presplit=(valid, test))
     else:
         raise DataError(f"benchmark_filename is {parts}; it must name three files: training, validation and test.")
+    tables.has_ratings = "rating" in tables.log
+    for frame in (tables.log, tables.randomized, *(tables.presplit or ())):
+        if frame is not None and "rating" not in frame:
+            frame.insert(2, "rating", 1.0)
     for attribute, suffix, id_key in (
         ("users", "user", "USER_ID_FIELD"),
         ("items", "item", "ITEM_ID_FIELD"),
@@ -102,26 +116,37 @@ class _AtomicFile:
         return frame.set_axis(names, axis=1)[np.logical_or.reduce([frame[column] != "" for column in frame])]
 
 
-def _rows(path: Path, settings: Mapping[str, Any]) -> pd.DataFrame:
+def _rows(path: Path, settings: Mapping[str, Any], extra_columns: Sequence[str]) -> pd.DataFrame:
     file = _AtomicFile(path, settings)
     user, item = settings["USER_ID_FIELD"], settings["ITEM_ID_FIELD"]
     loaded = (settings["load_col"] or {}).get("inter", "*")
     offered = [name for name in file.types if loaded == "*" or name in loaded]
     rating = [name for name in (settings["RATING_FIELD"], settings["LABEL_FIELD"]) if name in offered][:1]
-    unexplained = [name for name in offered if file.types[name] == "float" and "time" not in name.lower()]
+    time, propensity = settings.get("TIME_FIELD", "timestamp"), settings.get("PROPENSITY_FIELD", "propensity")
+    extras = [name for name in extra_columns if name in file.types]
+    further = [name for name in (time, propensity) if name in offered] + extras
+    floats = [name for name in offered if file.types[name] == "float" and name not in further]
+    unexplained = [name for name in floats if "time" not in name.lower()]
     if not rating and unexplained:
         raise DataError(
             f"{path} has no column '{settings['RATING_FIELD']}'. If '{unexplained[0]}' is the rating, set "
             f"RATING_FIELD to it. If every row is a like, set load_col to {{inter: [{user}, {item}]}}."
         )
-    frame = file.read([user, item, *rating])
+    frame = file.read(list(dict.fromkeys([user, item, *rating, *further])))
     if frame.empty:
         raise DataError(f"{path} has a header but no rows.")
     rows = {
         "user_id": checked_ids(frame[user], str(path)),
         "item_id": checked_ids(frame[item], str(path)),
-        "rating": checked_ratings(frame[rating[0]], str(path)) if rating else 1.0,
     }
+    if rating:
+        rows["rating"] = checked_ratings(frame[rating[0]], str(path))
+    if time in offered:
+        rows["time"] = checked_times(frame[time], str(path))
+    if propensity in offered:
+        rows["propensity"] = checked_propensities(frame[propensity], str(path))
+    for name in extras:
+        rows.setdefault(name, as_numbers(frame[name], str(path)) if file.types[name] == "float" else frame[name])
     return pd.DataFrame(rows).reset_index(drop=True)
 
 

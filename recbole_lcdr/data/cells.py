@@ -36,6 +36,13 @@ def checked_ratings(column: pd.Series, label: str) -> pd.Series:
     return ratings
 
 
+def checked_propensities(column: pd.Series, label: str) -> pd.Series:
+    chances = as_numbers(column, label)
+    remedy = "A propensity is the chance that the item was shown: above 0 and at most 1."
+    refuse_rows(column, ~((chances > 0) & (chances <= 1)), label, "values that are not propensities", remedy)
+    return chances
+
+
 def refuse_rows(column: pd.Series, is_bad: pd.Series | np.ndarray, label: str, fault: str, remedy: str) -> None:
     bad = column[np.asarray(is_bad)]
     if len(bad):

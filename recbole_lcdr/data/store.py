@@ -3,8 +3,7 @@
 import logging
 import os
 import shutil
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,19 +12,16 @@ from filelock import FileLock
 
 from recbole_lcdr.data import archives
 from recbole_lcdr.data.atomic import OWN_LAYOUT, read_atomic_files, write_atomic_files
-from recbole_lcdr.data.audit import audit, audit_lines
 from recbole_lcdr.data.sources.coat import COAT
 from recbole_lcdr.data.sources.kuairand import KUAIRAND
-from recbole_lcdr.data.sources.own_files import read_own_files
 from recbole_lcdr.data.sources.simulator import simulate
 from recbole_lcdr.data.sources.yahoo_r3 import YAHOO_R3
 from recbole_lcdr.data.split import Split, split_tables
 from recbole_lcdr.data.tables import Tables
-from recbole_lcdr.errors import ConfigError, DataError, suggestion
+from recbole_lcdr.errors import DataError, suggestion
 from recbole_lcdr.files import read_json, write_json
 from recbole_lcdr.settings import schema
 from recbole_lcdr.settings.properties import recbole_folder
-from recbole_lcdr.settings.resolve import command_defaults, gather, resolve_data
 
 PUBLISHERS = {publisher.name: publisher for publisher in (COAT, YAHOO_R3, KUAIRAND)}
 BUILT_IN = ["synthetic", *PUBLISHERS, "ml-100k"]
@@ -34,69 +30,32 @@ FORMAT = 1
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Conversion:
-    folder: Path
-    understood: list[str]
-    audit: dict[str, Any]
-
-    def __str__(self) -> str:
-        return "\n".join([*self.understood, *audit_lines(self.audit), f"Atomic files: {self.folder}"])
-
-
-def convert(dataset: str | None = None, **arguments: Any) -> Conversion:
-    """Write a data set's atomic files to ``data_path/dataset``, from a publisher's files or from your own.
-
-    Args:
-        dataset: A built-in name, or a new name to go with ``interactions``.
-        **arguments: The flags of ``convert``. Tables may be paths or DataFrames.
-    """
-    options, given = gather("convert", arguments | ({"dataset": dataset} if dataset else {}))
-    settings = resolve_data(given)
-    name, folder = settings["dataset"], Path(settings["data_path"], settings["dataset"])
-    if options["interactions"] is not None:
-        if name in BUILT_IN:
-            raise ConfigError(f"your data needs a name of its own, not '{name}': pass --dataset=NAME.")
-        tables, origin = read_own_files(options, settings["positive_threshold"]), {"files": _stamps(options)}
-    elif stray := [
-        key
-        for key, default in command_defaults("convert").items()
-        if options[key] is not None and (default is None or options[key] != default)
-    ]:
-        raise ConfigError(f"'{stray[0]}' describes your own files, so it needs --interactions=FILE.")
-    elif name == "synthetic":
-        tables, origin = simulate(settings), _simulator_knobs(settings)
-    elif name in PUBLISHERS:
-        tables, origin = _from_publisher(settings, _local_source(settings))
-    else:
-        raise ConfigError(
-            f"convert '{name}' from your files with --interactions=FILE, or choose {', '.join(BUILT_IN[:-1])}."
-        )
-    # Splitting first refuses data that could not be trained on while the old copy still stands.
-    split = split_tables(tables, name, settings["split_seed"], settings["positive_threshold"])
-    tables.threshold = split.catalog.threshold
-    _store(tables, folder, origin)
-    return Conversion(folder, tables.notes, audit(split))
-
-
 def load_split(settings: Mapping[str, Any]) -> Split:
     """The data set that the settings name, converted first if need be. The split is made anew on every load."""
-    split = split_tables(_tables(settings), settings["dataset"], settings["split_seed"], settings["positive_threshold"])
+    split = split_tables(
+        load_tables(settings), settings["dataset"], settings["split_seed"], settings["positive_threshold"]
+    )
     pa.default_memory_pool().release_unused()
     return split
 
 
-def _tables(settings: Mapping[str, Any]) -> Tables:
+def load_tables(settings: Mapping[str, Any], extra_columns: Sequence[str] = ()) -> Tables:
+    """The data set that the settings name, converted first if need be.
+
+    Args:
+        settings: Where the data set is and how its atomic files are laid out.
+        extra_columns: Further fields of the ``.inter`` files to keep under their own names, if the files have them.
+    """
     name, folder = settings["dataset"], Path(settings["data_path"], settings["dataset"])
     manifest = _manifest(folder)
     exists = manifest is not None or any(folder.glob("*.inter"))
-    if name == "synthetic" and (manifest is None or manifest["origin"] != _simulator_knobs(settings)):
+    if name == "synthetic" and (manifest is None or manifest["origin"] != simulator_knobs(settings)):
         return simulate(settings)
     if name in PUBLISHERS and (manifest is not None or not exists):
-        source = _local_source(settings, converted=exists)
+        source = local_source(settings, converted=exists)
         if manifest is None or (source and manifest["origin"] != {"digest": archives.digest(PUBLISHERS[name], source)}):
-            tables, origin = _from_publisher(settings, source)
-            _store(tables, folder, origin)
+            tables, origin = from_publisher(settings, source)
+            store(tables, folder, origin)
             manifest = _manifest(folder)
     elif name == "ml-100k" and not exists:
         folder = recbole_folder() / "dataset_example/ml-100k"
@@ -107,18 +66,19 @@ def _tables(settings: Mapping[str, Any]) -> Tables:
             f"Known data sets: {', '.join(known)}. To add your own, use the convert command."
         )
     if manifest is None:
-        return read_atomic_files(folder, name, settings)
+        return read_atomic_files(folder, name, settings, extra_columns)
     if manifest["missing"]:
         raise DataError(f"{folder / manifest['missing'][0]} is missing. Run convert again.")
     for file, stamp in manifest["origin"].get("files", {}).items():
         if os.path.isfile(file) and _stamp(file) != stamp:
             logger.warning("%s has changed since '%s' was converted; run convert again to use it.", file, name)
-    tables = read_atomic_files(folder, manifest["name"], {**settings, **OWN_LAYOUT})
+    tables = read_atomic_files(folder, manifest["name"], {**settings, **OWN_LAYOUT}, extra_columns)
     tables.threshold, tables.columns = manifest["positive_threshold"], manifest["columns"]
+    tables.has_ratings = not tables.columns or "rating" in tables.columns
     return tables
 
 
-def _local_source(settings: Mapping[str, Any], converted: bool = False) -> Path | None:
+def local_source(settings: Mapping[str, Any], converted: bool = False) -> Path | None:
     places = [Path(settings["data_path"], "raw"), Path(settings["data_path"], settings["dataset"])]
     if settings["raw_path"]:
         if not os.path.exists(settings["raw_path"]):
@@ -129,7 +89,7 @@ def _local_source(settings: Mapping[str, Any], converted: bool = False) -> Path 
     return next(filter(None, (archives.locate(PUBLISHERS[settings["dataset"]], place) for place in places)), None)
 
 
-def _from_publisher(settings: Mapping[str, Any], source: Path | None) -> tuple[Tables, dict[str, Any]]:
+def from_publisher(settings: Mapping[str, Any], source: Path | None) -> tuple[Tables, dict[str, Any]]:
     publisher = PUBLISHERS[settings["dataset"]]
     source = source or archives.download(
         publisher, Path(settings["data_path"], "raw"), settings.get("show_progress", True)
@@ -138,11 +98,11 @@ def _from_publisher(settings: Mapping[str, Any], source: Path | None) -> tuple[T
     return archives.read_source(publisher, source), {"digest": archives.digest(publisher, source)}
 
 
-def _simulator_knobs(settings: Mapping[str, Any]) -> dict[str, Any]:
+def simulator_knobs(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {key: settings[key] for key in schema.SIMULATOR}
 
 
-def _stamps(options: Mapping[str, Any]) -> dict[str, list[int]]:
+def stamps(options: Mapping[str, Any]) -> dict[str, list[int]]:
     sources = (options[role] for role in ("interactions", "randomized", "users", "items"))
     paths = [Path(source).expanduser().resolve() for source in sources if isinstance(source, str | os.PathLike)]
     return {str(path): _stamp(path) for path in paths}
@@ -169,7 +129,7 @@ def _manifest(folder: Path) -> dict[str, Any] | None:
     return manifest | {"missing": missing}
 
 
-def _store(tables: Tables, folder: Path, origin: dict[str, Any]) -> None:
+def store(tables: Tables, folder: Path, origin: dict[str, Any]) -> None:
     """Build the new folder beside the old one and swap them. The user's other files in it are carried over."""
     folder.parent.mkdir(parents=True, exist_ok=True)
     name, folder = folder.name, folder.resolve()

@@ -14,8 +14,9 @@ MAX_ROWS = 200_000_000
 class Tables:
     """A data set before it is split.
 
-    Rows have the columns ``user_id`` and ``item_id`` (categories of text) and ``rating``. Feature tables are indexed
-    by id; a column holds floats, text (empty for a gap), or tuples of text.
+    Rows have the columns ``user_id`` and ``item_id`` (categories of text) and ``rating``, and may have ``time`` and
+    ``propensity`` (floats without gaps). Feature tables are indexed by id; a column holds floats, text (empty for a
+    gap), or tuples of text. All keep the order of their files.
     """
 
     log: pd.DataFrame
@@ -26,6 +27,7 @@ class Tables:
     presplit: tuple[pd.DataFrame, pd.DataFrame] | None = None  # Validation and test rows chosen by the user.
     confounder: pd.DataFrame | None = None  # The truth by user id, known only to the simulator.
     columns: dict[str, str] = field(default_factory=dict)  # What the user's file called user, item and rating.
+    has_ratings: bool = True  # False if the log had no rating column, so that every row is a like.
     notes: list[str] = field(default_factory=list)
 
 

@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from recbole_lcdr.data.cells import as_numbers, checked_ids, checked_ratings, refuse_rows
+from recbole_lcdr.data.cells import as_numbers, checked_ids, checked_propensities, checked_ratings, refuse_rows
 from recbole_lcdr.data.delimited import TableSource, plain_name
 from recbole_lcdr.data.features import Feature
+from recbole_lcdr.data.reading.times import checked_times
 from recbole_lcdr.data.tables import Tables, choose_threshold
 from recbole_lcdr.errors import DataError, suggestion
 
@@ -35,6 +36,7 @@ _USUAL_NAMES = {
     },
 }
 _TIMES = {"timestamp", "time", "timems", "date", "datetime", "day", "createdat", "eventtime", "ts"}
+_PROPENSITIES = {"propensity", "propensityscore", "pscore"}
 _GAPS = ["", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"]
 _WITH_UNIT = r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+( ?[$€£¥%]| [A-Za-z]{1,5})"
 _MANY_VALUES = 20
@@ -47,6 +49,7 @@ def read_own_files(options: Mapping[str, Any], threshold: float | None) -> Table
     # The log's own names also find the id columns of the other files.
     options = {**options, "found": columns}
     tables = Tables(log, threshold=choose_threshold(log["rating"], threshold), columns=columns, notes=notes)
+    tables.has_ratings = "rating" in columns
     if options["randomized"] is not None:
         tables.randomized, random_columns = read_rows(options["randomized"], "randomized", options, notes)
         if "rating" not in random_columns:
@@ -78,7 +81,11 @@ def read_rows(
     columns = {part: _required_column(source, part, options) for part in ("user", "item")}
     if plain_name(options["rating_column"]) != "absent":
         others = [
-            name for name in source.names if plain_name(name) not in {*_TIMES, ""} and name not in columns.values()
+            name
+            for name in source.names
+            if plain_name(name) not in {*_TIMES, *_PROPENSITIES, ""}
+            and name not in columns.values()
+            and name not in (options.get("time_column"), options.get("propensity_column"))
         ]
         if others or options["rating_column"]:
             columns["rating"] = _required_column(source, "rating", options)
@@ -96,7 +103,22 @@ def read_rows(
             "rating": checked_ratings(frame[columns["rating"]], source.label) if "rating" in columns else 1.0,
         }
     )
-    understood = ", ".join(f"{part} = '{name}'" for part, name in columns.items())
+    used = dict(columns)
+    for part, usual, check in (("time", _TIMES, checked_times), ("propensity", _PROPENSITIES, checked_propensities)):
+        named = options.get(f"{part}_column")
+        names = [_named_column(source, named)] if named else [n for n in source.names if plain_name(n) in usual]
+        readable = {}
+        for name in names:
+            try:
+                readable[name] = check(source.read([columns["user"], name])[name], source.label)
+            except DataError as error:
+                if named:
+                    raise
+                notes.append(f"'{name}' is left out: {error}")
+        if readable:
+            used[part] = max(readable, key=lambda name: readable[name].nunique())
+            rows[part] = readable[used[part]]
+    understood = ", ".join(f"{part} = '{name}'" for part, name in used.items())
     notes.append(f"{role}: {len(rows):,} rows; {understood}{'' if 'rating' in columns else '; every row is a like'}")
     return rows.reset_index(drop=True), columns
 
