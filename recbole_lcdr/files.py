@@ -1,24 +1,27 @@
 """Writing files so that a reader sees the old content or the new, never a part."""
 
 import json
-import os
-import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from recbole_lcdr.ownership.ledger import note_file
+from recbole_lcdr.ownership.proof import refuse_unless_replaceable
+from recbole_lcdr.ownership.scratch import scratch_for
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of ``path`` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
-    try:
+    """Yield a scratch path that takes the place of ``path`` if the block succeeds, and note the file as ours.
+
+    Raises:
+        OutputError: If ``path`` is a file that recbole-lcdr did not write, or the disk refuses.
+    """
+    with scratch_for(path) as scratch:
         yield scratch
-        os.replace(scratch, path)
-    finally:
-        scratch.unlink(missing_ok=True)
+        refuse_unless_replaceable(path)
+        note_file(path, scratch)
 
 
 def write_text(path: Path, text: str) -> None:
