@@ -56,7 +56,7 @@ def test_stale_results_go_while_progress_and_a_users_files_stay():
 
 def test_other_work_needs_overwrite_and_outlives_a_failed_replacement():
     write("table.tex", "rows.inter")
-    with pytest.raises(OutputError, match="earlier study of A, which this study of B would replace.*--overwrite"):
+    with pytest.raises(OutputError, match=r"earlier study of A, which this study of B would replace.*--overwrite"):
         write("table.tex", subject="B")
     with pytest.raises(ZeroDivisionError), claim(OUT, Work("study", RESULTS, subject="B"), overwrite=True):
         raise ZeroDivisionError
@@ -80,11 +80,11 @@ def test_another_kind_of_work_shares_the_folder_unless_the_names_collide():
 def test_an_edited_document_is_the_users_and_altered_data_needs_overwrite():
     write("table.tex", "rows.inter")
     put("rows.inter", "cut")
-    with pytest.raises(OutputError, match="changed since.*--overwrite"):
+    with pytest.raises(OutputError, match=r"changed since.*--overwrite"):
         write("rows.inter")
     write("table.tex", "rows.inter", overwrite=True)
     edited = put("table.tex", "polished")
-    with pytest.raises(OutputError, match="changed since.*Move that away"):
+    with pytest.raises(OutputError, match=r"changed since.*Move that away"):
         write("table.tex", overwrite=True)
     remove(edited)
     edited.rename(OUT / "polished.tex")
