@@ -5,11 +5,14 @@
 Users and items are numbered from 0 here; RecBole's padding row does not exist.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 from scipy.sparse import csr_array
+
+_SCORES_PER_BLOCK = 2**21
+_PAIRS_PER_CHUNK = 2**12  # What a chunk gathers then stays in the cache.
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,19 @@ class Histories:
     proxies: np.ndarray
     times: np.ndarray | None = None
 
+    def of_users(self, users: np.ndarray) -> "Histories":
+        """The histories of some distinct users, who are numbered anew in the order given."""
+        numbers = np.full(self.n_users, -1)
+        numbers[users] = np.arange(len(users))
+        kept = self.of_rows(numbers[self.users] >= 0)
+        return replace(kept, n_users=len(users), users=numbers[kept.users], proxies=self.proxies[users])
+
+    def of_rows(self, rows: np.ndarray) -> "Histories":
+        """The same users, with only some of their rows."""
+        times = None if self.times is None else self.times[rows]
+        columns = (self.users[rows], self.items[rows], self.labels[rows], self.ratings[rows])
+        return Histories(self.n_users, *columns, self.proxies, times)
+
 
 @dataclass(frozen=True)
 class UserProfiles:
@@ -42,6 +58,13 @@ class UserProfiles:
 
     vectors: np.ndarray
     sources: csr_array | None = None
+
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def take(self, users: np.ndarray | slice) -> "UserProfiles":
+        """The profiles of some of the users."""
+        return UserProfiles(self.vectors[users], None if self.sources is None else take_rows(self.sources, users))
 
 
 @dataclass(frozen=True)
@@ -56,6 +79,13 @@ class ItemProfiles:
     vectors: np.ndarray
     links: csr_array | None = None
 
+    def __len__(self) -> int:
+        return len(self.vectors)
+
+    def take(self, items: np.ndarray) -> "ItemProfiles":
+        """The profiles of some of the items. Every source is kept."""
+        return ItemProfiles(self.vectors[items], None if self.links is None else self.links[:, items])
+
 
 class Scorer(Protocol):
     """A model that makes every user's profile from their history in the same way, trained or new."""
@@ -69,3 +99,43 @@ class Scorer(Protocol):
 
     def arrays(self) -> dict[str, np.ndarray]:
         """All that is needed to build this scorer again, with no objects in it."""
+
+
+def all_scores(users: UserProfiles, items: ItemProfiles, out: np.ndarray | None = None) -> np.ndarray:
+    """[users, items] scores. The caller keeps one of the two sides small."""
+    scores = np.matmul(users.vectors, items.vectors.T, out=out)
+    if users.sources is not None and items.links is not None:
+        scores += (users.sources @ items.links).toarray()
+    return scores
+
+
+def pair_scores(users: UserProfiles, items: ItemProfiles, user_rows: np.ndarray, item_rows: np.ndarray) -> np.ndarray:
+    """The score of each listed pair, in bounded memory."""
+    scores = np.empty(len(user_rows), np.float32)
+    for start in range(0, len(scores), _PAIRS_PER_CHUNK):
+        chunk = slice(start, start + _PAIRS_PER_CHUNK)
+        scores[chunk] = np.einsum("pw,pw->p", users.vectors[user_rows[chunk]], items.vectors[item_rows[chunk]])
+    if users.sources is None or items.links is None:
+        return scores
+    by_user = np.argsort(user_rows, kind="stable")
+    wanted, places = np.unique(user_rows[by_user], return_inverse=True)
+    users_per_block = max(1, _SCORES_PER_BLOCK // len(items))
+    for start in range(0, len(wanted), users_per_block):
+        block = slice(*np.searchsorted(places, [start, start + users_per_block]))
+        linked = (take_rows(users.sources, wanted[start : start + users_per_block]) @ items.links).toarray()
+        pairs = by_user[block]
+        scores[pairs] += linked[places[block] - start, item_rows[pairs]]
+    return scores
+
+
+def pair_matrix(users: np.ndarray, items: np.ndarray, shape: tuple[int, int]) -> csr_array:
+    """A sparse matrix that is true at each listed pair. A pair that is listed several times counts once."""
+    return csr_array((np.ones(len(users), bool), (users, items)), shape=shape)
+
+
+def take_rows(matrix: csr_array, rows: np.ndarray | slice) -> csr_array:
+    """``matrix[rows]``, with a short cut for one row: SciPy's checks would cost as much as scoring that user."""
+    if isinstance(rows, slice) or len(rows) != 1:
+        return matrix[rows]
+    start, stop = bounds = matrix.indptr[rows[0] : rows[0] + 2]
+    return csr_array((matrix.data[start:stop], matrix.indices[start:stop], bounds - start), (1, matrix.shape[1]))
