@@ -1,0 +1,81 @@
+"""What release 0.1.0 stored still opens, resumes and repeats. ``make.py`` made ``stored/``."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from support import EXAMPLE
+
+from recbole_lcdr import compare, load, train, tune
+from recbole_lcdr.ownership import is_ours
+
+STORED = Path(__file__).parent / "stored"
+SMALL = {"embedding_size": 4, "epochs": 3, "show_progress": False}
+SEARCH = {"params_file": "space.yaml", "scheduler": "fifo", "seeds": 1, "workers": 1}
+
+
+@pytest.fixture(autouse=True)
+def stored(isolated):
+    shutil.copytree(STORED, ".", dirs_exist_ok=True)
+
+
+def stored_json(name):
+    return json.loads((STORED / name).read_text())
+
+
+def versions(pattern):
+    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in Path().glob(pattern)}
+
+
+def lists_of(model):
+    newcomers = {"history": EXAMPLE / "new_ratings.csv", "users": EXAMPLE / "new_customers.csv"}
+    new = model.recommend(["c401", "c402", "c999"], k=5, **newcomers)
+    return pd.concat([model.recommend(model.user_ids[::20], k=5), new], ignore_index=True)
+
+
+@pytest.mark.parametrize("name", ["LCDR", "LCDRPlus"])
+def test_a_model_gives_the_same_lists_to_known_and_new_users_and_so_does_its_copy(name):
+    expected = pd.read_csv(f"{name}-lists.csv")
+    assert set(expected["source"]) == {"trained", "history", "features", "popular"}
+    load(name).save("copy")
+    for folder in (name, "copy"):
+        pd.testing.assert_frame_equal(lists_of(load(folder)), expected, check_dtype=False, atol=1e-4, rtol=1e-4)
+
+
+def test_every_stored_file_is_known_to_be_ours():
+    assert [path for path in Path().glob("*/**/*.*") if not is_ours(path)] == []
+
+
+def test_converted_data_and_a_config_file_repeat_the_run():
+    before = versions("dataset/shop/*")
+    result = train(config_files="MF/config.yaml", output_dir="MF")
+    assert stored_json("MF/result.json")["test"] == pytest.approx(result.test, abs=1e-4)
+    assert versions("dataset/shop/*") == before
+
+
+@pytest.mark.parametrize("file", ["LCDR/config.yaml", "LCDRPlus/config.yaml", "search/best.yaml"])
+def test_other_config_files_still_run(file):
+    assert train(config_files=file).test["ndcg@5"] > 0.5
+
+
+def test_a_killed_run_resumes():
+    result = train(dataset="shop", model="MF", output_dir="killed", **SMALL)
+    assert stored_json("MF/result.json")["test"] == pytest.approx(result.test, abs=1e-4)
+    assert not Path("killed/checkpoints").exists()
+
+
+def test_a_study_is_extended_without_redoing_its_runs():
+    before = versions("study/runs/*")
+    report = compare(dataset="shop", models=["IPS"], seeds=3, workers=1, output_dir="study", **SMALL)
+    assert before.items() < versions("study/runs/*").items()
+    assert report.runs["model"].value_counts()[["MF", "IPS"]].tolist() == [3, 3]
+
+
+def test_a_finished_search_opens_without_redoing_anything():
+    before = versions("search/*/*.json")
+    found = tune(dataset="shop", model="MF", output_dir="search", **SEARCH, **SMALL)
+    expected = stored_json("search/result.json")
+    assert found.best == expected["best"] and found.test == pytest.approx(expected["test"])
+    assert versions("search/*/*.json") == before
