@@ -3,6 +3,7 @@
 The files stand for what users have on their disks, so they are never made again with later code.
 """
 
+import contextlib
 import shutil
 from pathlib import Path
 
@@ -43,10 +44,8 @@ def save_then_stop(self, phase, tensors, facts, save=Checkpoints.save):
 
 
 Checkpoints.save = save_then_stop
-try:
+with contextlib.suppress(KeyboardInterrupt):
     train(dataset="shop", model="MF", output_dir="killed", **SMALL)
-except KeyboardInterrupt:
-    pass
 
 # What is large and says nothing new is left out, and paths become relative.
 shutil.rmtree("files")
