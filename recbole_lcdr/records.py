@@ -40,6 +40,14 @@ class ListsRecord(_Record):
     rows: int
 
 
+class CodeSample(_Record):
+    """Some users, by row number, and their confounders' first two principal components."""
+
+    users: list[int]
+    first: list[float]
+    second: list[float]
+
+
 class RunRecord(_Record):
     """One model trained with one seed. What does not apply to a run is None, and is left out of its file.
 
@@ -51,11 +59,13 @@ class RunRecord(_Record):
         test_unseen: The same without the pairs that are also in the training log.
         reference: The popularity list's figures on the same test.
         test_lists: The like rate of the top-k lists, if there are randomised rows.
-        per_user: Each test user's share in a figure, for paired verdicts.
+        verdict_metric: The figure that verdicts are about.
+        per_user: For ``test`` and ``test_unseen``, each scored user's value of that figure, by ascending user.
         train_seconds: Building the model and both phases, with their validation.
         seconds: The whole command.
         active_dimensions: How many of the confounder's ``latent_size`` dimensions are in use.
         mcc: How well the confounder matches the simulator's true one.
+        codes: A sample of the confounders, for a study's plot.
         paper: The paper's figures for this method, if the data is the paper's.
         audit: Facts about the data.
         label: The run's name within a study.
@@ -71,12 +81,14 @@ class RunRecord(_Record):
     test_unseen: Figures | None = None
     reference: Figures | None = None
     test_lists: ListsRecord | None = None
+    verdict_metric: str | None = None
     train_seconds: float
     inference_ms_per_row: float | None = None
     seconds: float | None = None
     active_dimensions: int | None = None
     latent_size: int | None = None
     mcc: float | None = None
+    codes: CodeSample | None = Field(None, repr=False)
     paper: Figures | None = None
     audit: dict[str, JsonValue] | None = None
     phases: dict[str, PhaseRecord] = Field(default_factory=dict, repr=False)
