@@ -12,14 +12,24 @@ from recbole_lcdr.nn.optimizer import Adam
 from recbole_lcdr.progress import progress_bar
 from recbole_lcdr.training.checkpoint import Checkpoints
 
+Weights = dict[str, Tensor]
+
 # Adam's steps are bounded, so a far too large rate can give an absurd loss without ever reaching NaN.
 _LARGEST_LOSS = 1e10
 logger = logging.getLogger(__name__)
 
 
 @dataclass
-class History:
-    """What happened in one phase. The lists have an entry for each epoch; ``scores`` has None where none was taken."""
+class PhaseLog:
+    """What happened in one phase.
+
+    Attributes:
+        losses: Each epoch's mean training loss.
+        scores: Each epoch's validation score, or None where none was taken.
+        best_epoch: The epoch whose weights are kept, counting from 1; 0 before there is one.
+        seconds: Training and validation, over all sittings of a resumed run.
+        finished: Whether no more epochs will run.
+    """
 
     losses: list[float] = field(default_factory=list)
     scores: list[float | None] = field(default_factory=list)
@@ -32,87 +42,134 @@ class History:
         return self.scores[self.best_epoch - 1] if self.best_epoch else None
 
 
+History = PhaseLog
+
+
 @dataclass
 class Phase:
+    """Epochs of training, until they run out or validation stops improving.
+
+    Attributes:
+        name: Names the progress bar and the checkpoint.
+        weights: Gives the live tensors that training changes.
+        train_epoch: Trains the given epoch, counting from 1, and returns its mean loss.
+        validate: Scores the model as it stands. Without it, all epochs run and the last is kept.
+        patience: Training stops when this many validations in a row have not gained.
+        rate_setting: What to blame for divergence.
+        keeps_best: If false, the last epoch counts as the best.
+        min_gain: The share of the best score that those validations must gain between them.
+        handicap: What is held against an epoch's score when epochs are compared.
+        is_done: Asked after each epoch; true ends the phase.
+    """
+
     name: str
-    weights: Callable[[], dict[str, Tensor]]  # The live tensors that training changes.
+    weights: Callable[[], Weights]
     optimizers: Sequence[Adam]
     train_epoch: Callable[[int], float]
     validate: Callable[[], float] | None
     bigger_is_better: bool
     epochs: int
     patience: int
-    rate_setting: str  # What to blame for divergence.
+    rate_setting: str
     validate_every: int = 1
-    keeps_best: bool = True  # Else the last epoch counts as the best.
-    history: History = field(default_factory=History)
+    keeps_best: bool = True
+    min_gain: float = 0.0
+    handicap: Callable[[int], float] = lambda epoch: 0.0
+    is_done: Callable[[], bool] = lambda: False
+    log: PhaseLog = field(default_factory=PhaseLog)
+
+    @property
+    def history(self) -> PhaseLog:
+        return self.log
 
     def run(self, checkpoints: Checkpoints | None, show_progress: bool) -> Iterator[float]:
         """Train, yielding the best score so far after each validation. The best weights are put back at the end."""
         best = self._resume(checkpoints)
-        history = self.history
-        with progress_bar(self.name, self.epochs, "epoch", show_progress, len(history.losses)) as bar:
-            while not history.finished:
-                epoch, started = len(history.losses) + 1, time.perf_counter()
-                history.losses.append(self._sane(self.train_epoch(epoch), epoch))
-                is_due = epoch % self.validate_every == 0 or epoch == self.epochs
-                score = self._sane(self.validate(), epoch) if self.validate and is_due else None
-                history.scores.append(score)
-                if self.validate is None or not self.keeps_best:
-                    history.best_epoch = epoch
-                elif score is not None and self._is_better(score):
-                    history.best_epoch = epoch
-                    best = {name: tensor.clone() for name, tensor in self.weights().items()}
-                is_stale = history.best_epoch and epoch - history.best_epoch >= self.patience * self.validate_every
-                history.finished = epoch == self.epochs or bool(is_stale)
-                if history.finished:
-                    _copy(best, self.weights())
-                history.seconds += time.perf_counter() - started
-                if checkpoints and (history.finished or checkpoints.is_due()):
-                    kept = self._groups(best) if not history.finished else {"live": self.weights()}
-                    flat = {f"{group}/{name}": tensor for group, part in kept.items() for name, tensor in part.items()}
-                    checkpoints.save(self.name, flat, asdict(history))
-                bar.set_postfix(loss=history.losses[-1], best=history.best_score, refresh=False)
+        log = self.log
+        with progress_bar(self.name, self.epochs, "epoch", show_progress, len(log.losses)) as bar:
+            while not log.finished:
+                started = time.perf_counter()
+                best = self._advance(best)
+                log.seconds += time.perf_counter() - started
+                if checkpoints and (log.finished or checkpoints.is_due()):
+                    self._save(checkpoints, best)
+                bar.set_postfix(loss=log.losses[-1], best=log.best_score, refresh=False)
                 bar.update()
-                if score is not None and history.best_score is not None:
-                    yield history.best_score
+                if log.scores[-1] is not None and log.best_score is not None:
+                    yield log.best_score
 
-    def _is_better(self, score: float) -> bool:
-        best = self.history.best_score
-        return best is None or (score > best if self.bigger_is_better else score < best)
+    def _advance(self, best: Weights) -> Weights:
+        """Run one epoch, and return the best weights so far."""
+        log, epoch = self.log, len(self.log.losses) + 1
+        log.losses.append(self._sane(self.train_epoch(epoch), epoch))
+        is_last = epoch == self.epochs or self.is_done()
+        is_due = is_last or epoch % self.validate_every == 0
+        log.scores.append(self._sane(self.validate(), epoch) if self.validate and is_due else None)
+
+        keeps_last = self.validate is None or not self.keeps_best
+        log.best_epoch = epoch if keeps_last else self._best_until(epoch)
+        if log.best_epoch == epoch and not keeps_last:
+            best = {name: tensor.clone() for name, tensor in self.weights().items()}
+        log.finished = is_last or (not keeps_last and self._is_stale(epoch))
+        if log.finished:
+            _copy(best, self.weights())
+        return best
+
+    def _merits(self, last_epoch: int) -> dict[int, float]:
+        """The validated epochs up to ``last_epoch``, each with a number that is bigger for a better epoch."""
+        sign = 1 if self.bigger_is_better else -1
+        scores = enumerate(self.log.scores[: max(last_epoch, 0)], start=1)
+        return {epoch: sign * score - self.handicap(epoch) for epoch, score in scores if score is not None}
+
+    def _best_until(self, epoch: int) -> int:
+        merits = self._merits(epoch)
+        return max(merits, key=merits.__getitem__, default=0)
+
+    def _is_stale(self, epoch: int) -> bool:
+        earlier = self._merits(epoch - self.patience * self.validate_every)
+        if not earlier:
+            return False
+        best_then, best_now = max(earlier.values()), max(self._merits(epoch).values())
+        return best_now - best_then <= self.min_gain * abs(best_then)
 
     def _sane(self, value: float, epoch: int) -> float:
         if not abs(value) < _LARGEST_LOSS:
             raise DivergedError(f"{self.name} diverged in epoch {epoch} ({value:.3g}). Lower {self.rate_setting}.")
         return value
 
-    def _groups(self, best: dict[str, Tensor]) -> dict[str, dict[str, Tensor]]:
+    def _live_groups(self) -> dict[str, Weights]:
         optimizers = {f"optimizer {number}": optimizer.state() for number, optimizer in enumerate(self.optimizers)}
-        return {"live": self.weights(), "best": best, **optimizers}
+        return {"live": self.weights(), **optimizers}
 
-    def _resume(self, checkpoints: Checkpoints | None) -> dict[str, Tensor]:
+    def _save(self, checkpoints: Checkpoints, best: Weights) -> None:
+        groups = {"live": self.weights()} if self.log.finished else self._live_groups() | {"best": best}
+        flat = {f"{group}/{name}": tensor for group, weights in groups.items() for name, tensor in weights.items()}
+        checkpoints.save(self.name, flat, asdict(self.log))
+
+    def _resume(self, checkpoints: Checkpoints | None) -> Weights:
+        """Take up the phase's checkpoint, if there is one, and return the best weights so far."""
         saved = checkpoints.load(self.name) if checkpoints else None
         if saved is None:
             return {}
-        tensors, self.history = saved[0], History(**saved[1])
-        logger.info("Resuming %s after epoch %d.", self.name, len(self.history.losses))
-        stored: dict[str, dict[str, Tensor]] = {}
+        tensors, facts = saved
+        self.log = PhaseLog(**facts)
+        logger.info("Resuming %s after epoch %d.", self.name, len(self.log.losses))
+        stored: dict[str, Weights] = {}
         for key, tensor in tensors.items():
             group, _, name = key.partition("/")
             stored.setdefault(group, {})[name] = tensor
-        for group, live in self._groups({}).items():
-            if group != "best":
-                _copy(stored.get(group, {}), live)
+        for group, live in self._live_groups().items():
+            _copy(stored.get(group, {}), live)
         return stored.get("best", {})
 
 
-def live_weights(module: nn.Module, without: str = "\0") -> dict[str, Tensor]:
-    """The module's state, with a tensor that has several names listed once."""
+def live_weights(module: nn.Module, without: str | tuple[str, ...] = ()) -> Weights:
+    """The module's state, less the names that start with ``without``. A tensor with several names is listed once."""
     kept = module.state_dict().keys()
     named = [*module.named_parameters(), *module.named_buffers()]
     return {name: tensor.detach() for name, tensor in named if name in kept and not name.startswith(without)}
 
 
-def _copy(source: dict[str, Tensor], target: dict[str, Tensor]) -> None:
+def _copy(source: Weights, target: Weights) -> None:
     for name, tensor in source.items():
         target[name].copy_(tensor)
