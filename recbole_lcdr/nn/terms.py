@@ -1,12 +1,12 @@
 """The additive terms of a score. Each adds columns to the user vector and as many to the item vector."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 
-from recbole_lcdr.nn.table import Table
+from recbole_lcdr.nn.table import Table, rows_of
 
 
 class Term(nn.Module):
@@ -46,25 +46,21 @@ class Factors(Term):
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
         if (type(self).user_blocks, type(self).item_blocks) != (Factors.user_blocks, Factors.item_blocks):
             return super().forward(users, items)  # A subclass has changed what the rows mean.
-        return _FactorScore.apply(self.users(users), self.items(items))
+        if not (self.users.is_recording or self.items.is_recording):
+            return _factor_scores(self.users(users), self.items(items))
+        # The derivatives are handed to the optimiser directly; autograd would copy every row three times.
+        user_rows, item_rows = self.users.read(users), self.items.read(items)
+        scores = _factor_scores(user_rows, item_rows).requires_grad_()
+        ones = user_rows.new_ones(len(users), 1)
+        self.users.record(users, scores, slopes=torch.cat([item_rows[:, 1:], ones], dim=1))
+        del item_rows  # The next copy then reuses memory that is still in the cache.
+        self.items.record(items, scores, slopes=torch.cat([ones, user_rows[:, :-1]], dim=1))
+        return scores.clone()  # The caller may write to it, which a leaf would not allow.
 
 
-class _FactorScore(torch.autograd.Function):
-    """[p, b_u] and [b_i, q] to scores. Autograd's own route copies every row three times."""
-
-    @staticmethod
-    def forward(context: Any, users: Tensor, items: Tensor) -> Tensor:
-        context.save_for_backward(users, items)
-        return torch.linalg.vecdot(users[:, :-1], items[:, 1:]).add_(users[:, -1]).add_(items[:, 0])
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:  # type: ignore[override]
-        users, items = context.saved_tensors
-        to_users, to_items, column = torch.empty_like(users), torch.empty_like(items), gradient[:, None]
-        torch.mul(items[:, 1:], column, out=to_users[:, :-1])
-        torch.mul(users[:, :-1], column, out=to_items[:, 1:])
-        to_users[:, -1] = to_items[:, 0] = gradient
-        return to_users, to_items
+def _factor_scores(user_rows: Tensor, item_rows: Tensor) -> Tensor:
+    """Rows of [p, b_u] and [b_i, q] to p·q + b_u + b_i."""
+    return torch.linalg.vecdot(user_rows[:, :-1], item_rows[:, 1:]).add_(user_rows[:, -1]).add_(item_rows[:, 0])
 
 
 class FeatureTerm(Term):
@@ -81,7 +77,7 @@ class FeatureTerm(Term):
         self.register_buffer("slot_features", slot_features, persistent=False)
 
     def user_blocks(self, users: Tensor) -> list[Tensor]:
-        codes = self.codes[users]
+        codes = self.codes.index_select(0, users)
         vectors = self.values(codes)
         if codes.shape[1] > self.n_features:
             by_feature = vectors.new_zeros(len(users), self.n_features, vectors.shape[2])
@@ -90,6 +86,17 @@ class FeatureTerm(Term):
 
     def item_blocks(self, items: Tensor) -> list[Tensor]:
         return [self.items(items)]
+
+    def forward(self, users: Tensor, items: Tensor) -> Tensor:
+        if not self.items.is_recording or self.codes.shape[1] > self.n_features:
+            return super().forward(users, items)
+        # With one value per feature, each side's rows are the derivative by the other's.
+        codes = self.codes.index_select(0, users).flatten()
+        value_rows, item_rows = self.values.read(codes), self.items.read(items)
+        scores = torch.linalg.vecdot(value_rows.view_as(item_rows), item_rows).requires_grad_()
+        self.values.record(codes, scores, slopes=item_rows.view_as(value_rows))
+        self.items.record(items, scores, slopes=value_rows.view_as(item_rows))
+        return scores.clone()
 
 
 class ConfounderTerm(Term):
@@ -114,7 +121,7 @@ class ConfounderTerm(Term):
         return super().train(mode)
 
     def user_blocks(self, users: Tensor) -> list[Tensor]:
-        return [(self.drawn if self.training else self.mean).index_select(0, users)]
+        return [rows_of(self.drawn if self.training else self.mean, users)]
 
     def item_blocks(self, items: Tensor) -> list[Tensor]:
         return [self.items(items)]

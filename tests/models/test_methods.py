@@ -14,6 +14,7 @@ from recbole_lcdr.data.features import Features
 from recbole_lcdr.data.store import load_split
 from recbole_lcdr.errors import DataError
 from recbole_lcdr.evaluation.recovery import mean_correlation
+from recbole_lcdr.models.iv4r_mf import InstrumentedFactors
 from recbole_lcdr.nn.optimizer import Adam
 from recbole_lcdr.nn.propensity import multifactorial_weights, naive_bayes_weights
 from recbole_lcdr.settings.resolve import resolve_data
@@ -180,19 +181,21 @@ def test_invpref_reverses_the_classifiers_gradient():
     torch.testing.assert_close(gradient(model.loss(rows), model), gradient(-plain, model), atol=1e-10, rtol=1e-4)
 
 
-def test_iv4r_splits_item_vectors_orthogonally():
-    factors = ready("IV4R-MF")[0].factors
-    items = torch.arange(len(factors.instruments))  # Item 0 has no rows.
+def test_iv4r_follows_its_formula():
+    torch.manual_seed(0)
+    # The first feature has three values, so its instruments span three dimensions. Item 0 has no rows.
+    instruments = torch.stack([torch.rand(20, 3) @ torch.randn(3, 8), torch.randn(20, 8)], dim=2)
+    instruments[0] = 0
+    factors, users, items = InstrumentedFactors(5, instruments), torch.randint(5, (60,)), torch.arange(60) % 20
+    factors.items.weight.data.normal_()
     vectors = factors.items.weight[:, 1:].tanh()
-
-    def rebuilt(*gate_biases):
-        for gate, bias in zip(factors.gates, gate_biases, strict=True):
-            gate[1].bias.data.fill_(bias)
-        return factors.item_blocks(items)[0][:, 1:-1]
-
-    rest = rebuilt(-100, 100)
-    assert (factors.instruments @ rest[:, :, None]).abs().max() < 1e-7 and not torch.allclose(rest, vectors)
-    torch.testing.assert_close(rebuilt(100, 100), vectors)
+    fitted_part = (instruments @ torch.linalg.pinv(instruments) @ vectors[:, :, None])[:, :, 0]
+    hidden = factors.gate_inputs(torch.cat([vectors, instruments.mT.flatten(1)], dim=1)).tanh().chunk(2, dim=1)
+    first, second = (gate[1](half).sigmoid() for gate, half in zip(factors.gates, hidden, strict=True))
+    rebuilt = first * fitted_part + second * (vectors - fitted_part)
+    assert factors.coordinates.shape[1] == 3 + 8
+    torch.testing.assert_close(factors.item_blocks(items)[0][:, 1:], rebuilt[items])
+    torch.testing.assert_close(factors(users, items), factors.products(users, items).sum(dim=1))
 
 
 @pytest.mark.parametrize(
