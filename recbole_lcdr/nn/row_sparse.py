@@ -42,9 +42,10 @@ class RowSparseAdam:
         Their gradient is ``slopes``, which is overwritten, times a number from ``scales`` for each row.
         """
         owed = BETA2 ** ((count - 1) % self.interval + 1)
-        if count % _STEPS_PER_COLUMN_READING == 0 or count < _STEPS_PER_COLUMN_READING:
-            self.column_squares.addmv_(slopes.square().T, scales.square(), alpha=1 / owed)
-            self._set_column_rates()
+        if count <= _STEPS_PER_COLUMN_READING:
+            self._read_columns(slopes, scales, weight=1 / owed)
+        elif count % _STEPS_PER_COLUMN_READING == 0:
+            self._read_columns(slopes, scales, weight=_STEPS_PER_COLUMN_READING / owed)
         # Columns are brought to one scale first, or a bias, whose gradient is far larger, would set its row's rate.
         norms = torch.linalg.vector_norm(slopes.mul_(self.column_rates), dim=1).mul_(scales)
         self.row_squares.scatter_add_(0, index, norms.square_().div_(owed * slopes.shape[1]))
@@ -68,9 +69,13 @@ class RowSparseAdam:
         """The live tensors that a checkpoint must hold."""
         return [self.row_squares, self.column_squares, self.column_rates]
 
-    def _set_column_rates(self) -> None:
+    def _read_columns(self, slopes: Tensor, scales: Tensor, weight: float) -> None:
+        """Add a batch to the columns' squares, and renew their rates."""
+        self.column_squares.addmv_(slopes.square().T, scales.square(), alpha=weight)
         shares = self.column_squares / self.column_squares.sum().clamp(min=_TINY)
-        self.column_rates.copy_(shares.add_(_SMALLEST_SHARE).rsqrt_())
+        rates = shares.add_(_SMALLEST_SHARE).rsqrt_()
+        self.row_squares.mul_((rates / self.column_rates).square_().mean())  # They were summed at the old rates.
+        self.column_rates.copy_(rates)
 
     def _decay_weights(self, count: int) -> None:
         """An implicit step on the L2 term, scaled as Adam scales it. However long the interval, it cannot overshoot."""
