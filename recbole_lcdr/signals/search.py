@@ -1,0 +1,213 @@
+"""An anytime search for the signals that a log deserves: cheap and useful ones first, each kept only if it helps."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import ClassVar, Generic, TypeVar
+
+import numpy as np
+
+from recbole_lcdr.scoring import Histories
+from recbole_lcdr.signals.base import Signal
+from recbole_lcdr.signals.blend import view_key
+from recbole_lcdr.signals.catalogue_judge import CatalogueJudge
+from recbole_lcdr.signals.correction import Corrector, item_descriptors
+from recbole_lcdr.signals.judge import Judge, Study
+from recbole_lcdr.signals.log import Log
+from recbole_lcdr.signals.ratings import RatingFits, RidgeFit, Scale
+from recbole_lcdr.signals.ridge_search import RidgeSearch
+from recbole_lcdr.signals.scorer import BlendedScorer
+from recbole_lcdr.signals.shown_judge import Extras, ShownJudge
+from recbole_lcdr.signals.simple import LoggedRatings
+from recbole_lcdr.signals.workshop import Effort, Materials, Options, Workshop
+
+Recipe = Callable[[Workshop], Signal]
+Step = Callable[[], None]
+SomeJudge = TypeVar("SomeJudge", bound=Judge)
+
+# Up to this size every fit takes a moment, so the search also tries what seldom helps.
+_SMALL_PAIRS, _SMALL_ITEMS = 250_000, 4000
+
+
+class Search(ABC, Generic[SomeJudge]):
+    """Holds the signals kept so far. After any of its ``steps``, ``scorer`` is a whole model."""
+
+    effort: ClassVar[Effort]
+
+    def __init__(self, materials: Materials, options: Options, judge: SomeJudge) -> None:
+        self.materials, self.options, self.judge = materials, options, judge
+        self.workshop = Workshop(materials, options, self.effort)
+        self.is_small = len(materials.log) <= _SMALL_PAIRS and materials.log.n_items <= _SMALL_ITEMS
+        self.studies: dict[str, Study] = {}
+        self.recipes: dict[str, Recipe] = {}
+
+    @abstractmethod
+    def steps(self) -> list[Step]:
+        """What to do, in order."""
+
+    def scorer(self) -> BlendedScorer:
+        """The best blend of the signals kept so far."""
+        return self.judge.scorer(list(self.studies.values()))
+
+    def keep(self, name: str, recipe: Recipe, signal: Signal | None = None) -> None:
+        """Keep the signal that ``recipe`` makes, whatever validation says. Pass ``signal`` if it is already made."""
+        self.studies[name] = self.judge.study(name, signal or recipe(self.workshop))
+        self.recipes[name] = recipe
+
+    def offer(self, name: str, recipe: Recipe) -> bool:
+        """Keep the signal that ``recipe`` makes, in place of any of that name, if the blend is the better for it.
+
+        A new signal that the judge's priors trust needs no evidence.
+        """
+        study = self.judge.study(name, recipe(self.workshop))
+        is_trusted = name not in self.studies and any(view_key(name, role) in self.judge.priors for role in study.views)
+        with_it = self.studies | {name: study}
+        if is_trusted or self.judge.evidence([*with_it.values()]) > self.judge.evidence([*self.studies.values()]):
+            self.studies, self.recipes[name] = with_it, recipe
+        return self.studies is with_it
+
+    def _keep_simple_signals(self) -> None:
+        """These cost next to nothing, and are all that a user without a history has."""
+        if self.options.use_popularity:
+            self.keep("popularity", Workshop.popularity)
+        if not self.materials.log.likes_only:
+            self.keep("mean rating", Workshop.mean_ratings)
+        if self.materials.item_features.shape[1]:
+            self.keep("features", Workshop.features)
+        if self.materials.user_features is not None:
+            self.keep("similar users", Workshop.similar_users)
+
+
+class CatalogueSearch(Search[CatalogueJudge]):
+    """For lists from all unseen items.
+
+    Args:
+        held_out: The validation pairs.
+    """
+
+    effort = Effort(work=8e10, n_links=4_000_000)
+
+    def __init__(self, materials: Materials, options: Options, held_out: Log) -> None:
+        super().__init__(materials, options, CatalogueJudge(materials.log, held_out))
+
+    def steps(self) -> list[Step]:
+        log, steps = self.materials.log, [self._start]
+        if self.options.use_item_links and log.times is not None:
+            steps.append(self._add_order)
+        if self.options.use_implicit_factors:
+            steps.append(self._add_factors)
+        if not log.likes_only:
+            steps.append(self._add_dislikes)
+        if self.is_small:
+            steps.append(self._tune)
+        if self.is_small and self.materials.phase_one is not None:
+            steps.append(self._add_exposure)
+        return [*steps, self._renew]
+
+    def reweighed(self, held_out: Log) -> BlendedScorer:
+        """The kept signals, blended by other held-out pairs."""
+        judge = CatalogueJudge(self.materials.log, held_out)
+        studies = [judge.study(name, study.signal) for name, study in self.studies.items()]
+        for _ in range(2):
+            judge.renew_candidates(studies)
+        return judge.scorer(studies)
+
+    def _start(self) -> None:
+        self._keep_simple_signals()
+        if self.options.use_item_links:
+            self.keep("liked links", partial(Workshop.links, liked_only=True))
+        else:
+            self.keep("ratings", Workshop.usual_ratings)
+        self._renew()
+
+    def _add_order(self) -> None:
+        self.offer("next items", partial(Workshop.next_items, window=30))
+        self._renew()
+        self.offer("very next items", partial(Workshop.next_items, window=3))
+
+    def _add_factors(self) -> None:
+        self.offer("shown factors", partial(Workshop.factors, liked_only=False))
+        self.offer("communities", lambda workshop: workshop.communities)
+
+    def _add_dislikes(self) -> None:
+        if self.options.use_implicit_factors:
+            self.offer("liked factors", partial(Workshop.factors, liked_only=True))
+        if self.options.use_item_links:
+            self.offer("shown links", partial(Workshop.links, liked_only=False))
+            self.offer("ratings", Workshop.usual_ratings)
+
+    def _tune(self) -> None:
+        """Try a stronger penalty and, failing that, a weaker one."""
+        for name, make, liked_only, factor in (
+            ("liked links", Workshop.links, True, 4.0),
+            ("shown factors", Workshop.factors, False, 2.0),
+        ):
+            if name in self.studies and not self.offer(name, partial(make, liked_only=liked_only, strength=factor)):
+                self.offer(name, partial(make, liked_only=liked_only, strength=1 / factor))
+
+    def _add_exposure(self) -> None:
+        self.offer("exposure", lambda workshop: workshop.exposure)
+
+    def _renew(self) -> None:
+        self.judge.renew_candidates(list(self.studies.values()))
+
+
+class ShownSearch(Search[ShownJudge]):
+    """For the order of items that are shown, at random or by the old policy.
+
+    Args:
+        rows: The validation rows.
+        are_randomised: Only then do they say what is wrong with the log, and correct each item.
+        most_rounds: Of the search for the ridge fit's settings.
+    """
+
+    effort = Effort(work=6e9, n_links=250_000)
+
+    def __init__(
+        self, materials: Materials, options: Options, rows: Histories, are_randomised: bool, most_rounds: int, seed: int
+    ) -> None:
+        super().__init__(materials, options, ShownJudge(materials.log, rows, options.use_graded_ratings))
+        self.are_randomised, self.most_rounds = are_randomised, most_rounds
+        self._is_confounded = materials.phase_one is not None
+        self._ridge = RidgeSearch(self.workshop, self._is_confounded, self._evidence_with, seed)
+
+    def steps(self) -> list[Step]:
+        steps = [self._start]
+        if self.options.use_item_links or self.options.use_implicit_factors:
+            steps.append(self._add_neighbours)
+        if self._is_confounded:
+            steps.append(self._add_exposure)
+        n_rounds = self._ridge.n_rounds(self.judge.n_rows)
+        return [*steps, *[self._search_ratings] * max(1, min(n_rounds, self.most_rounds - len(steps)))]
+
+    def _start(self) -> None:
+        log, options = self.materials.log, self.options
+        self._keep_simple_signals()
+        communities = self.workshop.communities if options.use_implicit_factors else None
+        if communities is not None:
+            self.keep("communities", lambda workshop: workshop.communities)
+        corrector = logged = None
+        if options.use_item_correction and self.are_randomised:
+            descriptors = item_descriptors(log, self.materials.item_features, communities)
+            corrector = Corrector(self.judge.log, descriptors, communities)
+        if options.use_logged_ratings:
+            logged = LoggedRatings(log.n_items, Scale.of(log), self.workshop.graded)
+        self.judge.extras = Extras(corrector, logged)
+
+    def _add_neighbours(self) -> None:
+        if self.options.use_item_links:
+            self.offer("liked links", partial(Workshop.links, liked_only=True))
+        if self.options.use_implicit_factors and self.is_small:
+            self.offer("shown factors", partial(Workshop.factors, liked_only=False))
+
+    def _add_exposure(self) -> None:
+        self.offer("exposure", lambda workshop: workshop.exposure)
+
+    def _search_ratings(self) -> None:
+        fits = self._ridge.next_round(self.judge.n_rows)
+        recipe = partial(Workshop.ratings, all_settings=[fit.settings for fit in fits], confounded=self._is_confounded)
+        self.keep("ratings", recipe, RatingFits(self.workshop.sides(self._is_confounded), fits))
+
+    def _evidence_with(self, fit: RidgeFit) -> float:
+        study = self.judge.study("ratings", RatingFits(self.workshop.sides(self._is_confounded), [fit]))
+        return self.judge.evidence([*(self.studies | {"ratings": study}).values()])

@@ -1,0 +1,177 @@
+"""Weighing signals for the order of items that were shown: least squares on the validation rows' ratings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from recbole_lcdr.scoring import Histories
+from recbole_lcdr.signals.base import Signal
+from recbole_lcdr.signals.blend import Blend, Weight, inverse, view_key
+from recbole_lcdr.signals.correction import Corrector
+from recbole_lcdr.signals.judge import Judge, Study
+from recbole_lcdr.signals.log import Log
+from recbole_lcdr.signals.scorer import BlendedScorer
+from recbole_lcdr.signals.simple import LoggedRatings
+
+_PRIORS = {
+    "ratings: fit": 0.2,
+    "mean rating: plain": 0.05,
+    "liked links: liked": 0.03,
+    "features: liked": 0.03,
+    "popularity: liked": 0.02,
+}
+_PRIOR_ROWS = 300.0  # Until about this many rows say otherwise, the priors hold.
+_USER_VARIANCE = 0.25  # How much users differ in generosity, as a multiple of how much one user's rows do.
+_SCALE_ROWS = 10
+_LOGGED_PRIOR_ROWS = 10.0
+_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What is fitted to the residuals of the blend, if anything.
+
+    Attributes:
+        corrector: For the judge's own histories.
+        logged: The signal whose slope and offset are fitted to the validation rows that repeat a logged pair.
+    """
+
+    corrector: Corrector | None = None
+    logged: LoggedRatings | None = None
+
+
+class _Design(NamedTuple):
+    """A regression on standardised views. Its last column is a control, which ranks nothing."""
+
+    keys: list[str]
+    scales: np.ndarray
+    raw: np.ndarray  # [rows, columns]
+    pooled: np.ndarray  # The same, after ``_pooled``.
+    prior: np.ndarray
+
+
+class ShownJudge(Judge):
+    """Regresses each validation row's target on its scores.
+
+    The weights come from the rows whose pair is not in the log. A score for a logged pair remembers its rating, and
+    would earn a weight that it does not deserve for the unseen items that a list holds.
+
+    Args:
+        log: The training log.
+        rows: The validation rows.
+        graded: Whether their ratings count as well as their labels.
+
+    Attributes:
+        extras: The search may replace them as more becomes known.
+        left_out: After ``scorer``: each row's score, with its user's fold left out of all that is fitted here.
+    """
+
+    priors = _PRIORS
+
+    def __init__(self, log: Log, rows: Histories, graded: bool) -> None:
+        users, self._users = np.unique(rows.users, return_inverse=True)
+        self.log, self._items = log.of_users(users), np.array(rows.items)
+        self.extras, self.left_out = Extras(), np.zeros(len(self._users))
+        self._is_logged = np.isin(
+            self._users * log.n_items + self._items, self.log.users.astype(np.int64) * log.n_items + self.log.items
+        )
+        self._sizes = np.bincount(self._users, ~self._is_logged, len(users))
+        self._targets = (_standard(rows.labels) + _standard(rows.ratings)) / 2 if graded else _standard(rows.labels)
+        self._pooled_targets = self._pooled(self._targets)
+        generosity = self.log.user_sums(self.log.labels - log.labels.mean()) / (self.log.lengths + 5)
+        self._control = _standard(generosity[self._users])
+
+    @property
+    def n_rows(self) -> int:
+        """How many rows decide the weights."""
+        return int(self._sizes.sum())
+
+    def evidence(self, studies: Sequence[Study]) -> float:
+        design = self._design(studies)
+        gram = design.pooled.T @ design.pooled
+        weights = _ridge(gram, design.pooled.T @ self._pooled_targets, design.prior, _PRIOR_ROWS)
+        errors = np.sum((self._pooled_targets - design.pooled @ weights) ** 2)
+        decided = np.trace(np.linalg.solve(gram + _PRIOR_ROWS * np.eye(len(gram)), gram))
+        return float(-(errors + _PRIOR_ROWS * np.sum((weights - design.prior) ** 2)) / 2 - decided)
+
+    def scorer(self, studies: Sequence[Study]) -> BlendedScorer:
+        design, folds = self._design(studies), self._users % _FOLDS
+        for fold in range(_FOLDS):
+            self.left_out[folds == fold] = self._fit(design, folds != fold)[2][folds == fold]
+        weights, fitted, _ = self._fit(design, folds >= 0)
+        by_key = dict(zip(design.keys, weights[:-1] * design.scales, strict=True))
+        by_key |= {view_key(name, "fit"): 1.0 for name in fitted}
+        signals = {study.name: study.signal for study in studies} | fitted
+        return BlendedScorer(self.log.n_items, signals, Blend({key: Weight.always(w) for key, w in by_key.items()}))
+
+    def _design(self, studies: Sequence[Study]) -> _Design:
+        columns, spreads = {}, []
+        for study in studies:
+            for role, view in study.views.items():
+                key = view_key(study.name, role)
+                if key not in study.columns:
+                    # Less the user's mean over the catalogue, even a user's only row says how well they are ranked.
+                    scores = study.signal.pair_scores(view, self._users, self._items)
+                    study.columns[key] = scores - study.signal.means(view)[self._users]
+                columns[key] = study.columns[key]
+                spreads.append(np.sum(study.signal.spreads(view) ** 2) / max(self.log.n_users, 1))
+        raw = np.stack([*columns.values(), self._control], dtype=np.float32)
+        pooled = np.stack([self._pooled(column) for column in raw])
+        squares = np.einsum("cr,cr->c", pooled, pooled)[:-1] + _SCALE_ROWS * np.array(spreads)
+        scales = inverse(np.sqrt(squares / (self.n_rows + _SCALE_ROWS)))
+        factors = np.r_[scales, 1].astype(np.float32)
+        prior = np.array([*(self.priors.get(key, 0.0) for key in columns), 0.0])
+        return _Design(list(columns), scales, raw.T * factors, pooled.T * factors, prior)
+
+    def _pooled(self, values: np.ndarray) -> np.ndarray:
+        """Take out as much of each user's mean as their rows can tell from chance: nearly all of it if they have many.
+
+        Least squares on such values is the generalised least squares of a model with a random offset for each user.
+        Rows of logged pairs become 0.
+        """
+        values = np.where(self._is_logged, 0, values)
+        shares = 1 - (1 + _USER_VARIANCE * self._sizes) ** -0.5
+        offsets = shares * np.bincount(self._users, values, len(shares)) / self._sizes.clip(min=1)
+        return np.where(self._is_logged, 0, values - offsets[self._users]).astype(np.float32)
+
+    def _fit(self, design: _Design, used: np.ndarray) -> tuple[np.ndarray, dict[str, Signal], np.ndarray]:
+        """From the rows marked ``used``: the weights, the extra signals, and the scores that they give all rows."""
+        inputs = design.pooled[used]
+        weights = _ridge(inputs.T @ inputs, inputs.T @ self._pooled_targets[used], design.prior, _PRIOR_ROWS)
+        scores, control = design.raw[:, :-1] @ weights[:-1], weights[-1] * self._control
+        fitted: dict[str, Signal] = {}
+        corrector, unseen = self.extras.corrector, used & ~self._is_logged
+        if corrector is not None and unseen.any():
+            residuals = self._pooled(self._targets - scores - control)[unseen]
+            fitted["correction"] = correction = corrector.fit(self._users[unseen], self._items[unseen], residuals)
+            scores = scores + corrector.pair_scores(correction, self._users, self._items)
+        if self.extras.logged is not None and (used & self._is_logged).any():
+            fitted["logged"] = logged = self._logged_fit(self.extras.logged, self._targets - scores - control, used)
+            scores = scores + self._logged_scores(logged)
+        return weights, fitted, scores
+
+    def _logged_fit(self, logged: LoggedRatings, residuals: np.ndarray, used: np.ndarray) -> LoggedRatings:
+        """What a logged pair's own rating adds, beside the same user's unseen pairs."""
+        sums = np.bincount(self._users, residuals * ~self._is_logged, len(self._sizes))
+        gaps = residuals - (sums / (self._sizes + 1 / _USER_VARIANCE))[self._users]
+        repeats = used & self._is_logged
+        inputs = np.c_[self._logged_scores(logged), np.ones(len(gaps))][repeats]
+        slope, offset = _ridge(inputs.T @ inputs, inputs.T @ gaps[repeats], np.zeros(2), _LOGGED_PRIOR_ROWS)
+        return replace(logged, slope=slope, offset=offset)
+
+    def _logged_scores(self, logged: LoggedRatings) -> np.ndarray:
+        scores = np.zeros(len(self._users))
+        scores[self._is_logged] = logged.views(self.log)["fit"][
+            self._users[self._is_logged], self._items[self._is_logged]
+        ]
+        return scores
+
+
+def _ridge(gram: np.ndarray, products: np.ndarray, prior: np.ndarray, strength: float) -> np.ndarray:
+    return np.linalg.solve(gram + strength * np.eye(len(prior)), products + strength * prior).astype(np.float32)
+
+
+def _standard(values: np.ndarray) -> np.ndarray:
+    return (values - values.mean()) / max(values.std(), 1e-6) if len(values) else values
