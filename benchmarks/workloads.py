@@ -5,10 +5,10 @@ from typing import Any
 
 from recbole_lcdr import Config, Dataset, Trainer, convert
 from recbole_lcdr.data.split import Split
-from recbole_lcdr.data.store import load_split
+from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.settings.catalog import find_model
 from recbole_lcdr.settings.resolve import resolve_data
-from recbole_lcdr.training.trainer import build_model
+from recbole_lcdr.trainer.trainer import build_model
 
 SHAPES: dict[str, dict[str, Any]] = {
     "coat": {"dataset": "coat"},

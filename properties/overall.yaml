@@ -1,14 +1,20 @@
 # Defaults of every run. A model's own are in model/ and part/; a data set's, in dataset/, override both.
+# A setting that no file lists is unset.
 model: LCDR
 dataset: synthetic
 data_path: dataset/
 raw_path: ~
 output_dir: ~
 seed: 1230
-split_seed: 1234
+refit: true
 positive_threshold: ~
 shuffle_proxies: false
-model_settings: {}
+
+split_seed: 1234
+test_share: 0.7
+eval_args: ~
+repeatable: false
+filter_inter_by_user_or_item: true
 
 metrics: [NDCG, Recall]
 topk: [5]
@@ -25,6 +31,8 @@ USER_ID_FIELD: user_id
 ITEM_ID_FIELD: item_id
 RATING_FIELD: rating
 LABEL_FIELD: label
+TIME_FIELD: timestamp
+PROPENSITY_FIELD: propensity
 benchmark_filename: ~
 load_col: ~
 field_separator: "\t"

@@ -16,7 +16,7 @@ _HOMES = {
     "Recommender": "serving.recommender",
     "Config": "bridge.config",
     "Dataset": "bridge.dataset",
-    "Trainer": "training.trainer",
+    "Trainer": "trainer.trainer",
     "DebiasModel": "models.base",
     "LCDR": "models.lcdr",
     "LCDRPlus": "models.lcdr_plus",

@@ -14,6 +14,12 @@ class ConfigError(LCDRError):
     """A setting is unknown, out of range or not honoured."""
 
 
+class UnknownSettingError(ConfigError, KeyError):
+    """A model has asked its config for a key that does not exist."""
+
+    __str__ = Exception.__str__  # A KeyError would put the message in quotes.
+
+
 class DataError(LCDRError):
     """Data is missing, malformed or past a limit."""
 

@@ -10,10 +10,10 @@ from pathlib import Path
 import pandas as pd
 
 from recbole_lcdr import Config, Dataset, Trainer
-from recbole_lcdr.data.store import load_split
+from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.settings.catalog import find_model
 from recbole_lcdr.settings.resolve import resolve_data
-from recbole_lcdr.training.trainer import build_model
+from recbole_lcdr.trainer.trainer import build_model
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "dataset/example"

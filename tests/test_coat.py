@@ -8,7 +8,7 @@ from support import RAW_PATH
 
 from recbole_lcdr import train
 from recbole_lcdr.data.audit import audit
-from recbole_lcdr.data.store import load_split
+from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.settings.resolve import resolve_data
 
 pytestmark = pytest.mark.coat

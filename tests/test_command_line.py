@@ -30,7 +30,7 @@ def test_a_run_is_quiet_and_writes_only_its_output(tmp_path):
     assert done.returncode == 0
     assert "warning" not in done.stderr.lower()
     assert "test_unseen" in done.stdout and "paper" not in done.stdout
-    assert sorted(str(path) for path in Path().rglob("*") if path.parent.name != "model") == [
+    assert sorted(str(path) for path in Path().rglob("[!.]*") if path.parent.name != "model") == [
         *("home", "out", "out/config.yaml", "out/model", "out/result.json", "out/scores.csv", "tmp")
     ]
 

@@ -12,7 +12,7 @@ from support import EXAMPLE, ROOT
 
 from recbole_lcdr import train
 from recbole_lcdr.cli import main
-from recbole_lcdr.settings import schema
+from recbole_lcdr.settings.manual import every_key
 
 
 def blocks(page, language):
@@ -54,8 +54,7 @@ def test_a_recbole_script_gives_the_commands_figures():
 
 def test_every_setting_is_documented():
     text = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
-    keys = {*schema.KNOWN, *(key for options in schema.COMMANDS.values() for key in options)}
-    assert not [key for key in keys if not re.search(rf"[`-]{key}\b", text)]
+    assert not [key for key in every_key() if not re.search(rf"[`-]{key}\b", text)]
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from support import ROOT
 
 from recbole_lcdr import Config
 from recbole_lcdr.errors import ConfigError
-from recbole_lcdr.settings import schema
 from recbole_lcdr.settings.catalog import builtin_names, find_model
+from recbole_lcdr.settings.manual import every_key
 from recbole_lcdr.settings.plans import plan
 from recbole_lcdr.settings.properties import properties
 
@@ -26,9 +26,8 @@ def settings_of(command="train", **arguments):
         ({"learning_rate": "nan"}, "finite"),
         ({"embedding_size": "1000000"}, "less than or equal to 2048"),
         ({"model": "MF", "alignment_weight": "0.5"}, "no effect on MF"),
-        ({"model": "EASE", "epochs": "5"}, "no effect on EASE"),
         ({"model": "EASE", "reg_weight": "much"}, "reg_weight is 'much'"),
-        ({"eval_args": "{mode: full}"}, "RecBole's 'eval_args' is not honoured"),
+        ({"eval_args": "{mode: all}"}, "a mode is full, labeled"),
         ({"dataset": "coat", "sim_users": "50"}, "setting of the simulator"),
         ({"seeds": "3"}, "belongs to the command compare"),
         ({"model": "LCDT"}, "Did you mean 'LCDR'"),
@@ -85,8 +84,8 @@ def test_config_leaves_the_process_alone(monkeypatch):
 @pytest.mark.parametrize("dataset", sorted(path.stem for path in (ROOT / "properties/dataset").glob("*.yaml")))
 def test_stored_defaults_are_all_honoured(dataset):
     tailored = properties(f"dataset/{dataset}")
-    assert set(tailored) - {"presets"} <= set(schema.KNOWN)
+    assert set(tailored) - {"presets"} <= every_key()
     for name in builtin_names():
         settings = settings_of(dataset=dataset, model=name)
-        assert set(find_model(name).defaults) <= set(schema.MODEL)
-        assert tailored.get("model_settings", {}).get(name, {}).items() <= settings.items()
+        assert find_model(name).defaults.keys() == find_model(name).schema.model_fields.keys()
+        assert tailored.get("model_settings", {}).get(name, {}).items() <= settings.flat().items()

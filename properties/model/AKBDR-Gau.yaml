@@ -1,3 +1,4 @@
+schema: methods:AKBDRSettings
 class: akbdr_gau:AKBDRGau
 parts: [adam, factors, propensity, imputation]
 settings:

@@ -1,3 +1,4 @@
+schema: exposure:DDCFSettings
 class: ddcf_mf:DDCFMF
 parts: [adam, factors, exposure]
 settings:

@@ -1,2 +1,3 @@
+schema: methods:DRSettings
 class: dr_jl:DRJL
 parts: [adam, factors, propensity, imputation]

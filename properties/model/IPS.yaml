@@ -1,2 +1,3 @@
+schema: methods:IPSSettings
 class: ips:IPS
 parts: [adam, factors, propensity]

@@ -1,3 +1,4 @@
+schema: methods:MFSettings
 class: iv4r_mf:IV4RMF
 parts: [adam, factors]
 settings:

@@ -1,3 +1,4 @@
+schema: methods:InvPrefSettings
 class: invpref:InvPref
 parts: [adam, factors]
 settings:

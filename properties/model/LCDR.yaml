@@ -1,3 +1,4 @@
+schema: exposure:LCDRSettings
 class: lcdr:LCDR
 parts: [adam, factors, exposure]
 settings:

@@ -1,3 +1,4 @@
+schema: plus:LCDRPlusSettings
 class: lcdr_plus:LCDRPlus
 parts: [exposure]
 settings:

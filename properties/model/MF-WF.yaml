@@ -1,3 +1,4 @@
+schema: methods:MFWFSettings
 class: mf_wf:MFWF
 parts: [adam, factors]
 settings:

@@ -1,2 +1,3 @@
+schema: methods:MFSettings
 class: mf:MF
 parts: [adam, factors]

@@ -1,3 +1,4 @@
+schema: methods:MulfactSettings
 class: mulfact_ips:MulfactIPS
 parts: [adam, factors, propensity]
 settings:

@@ -1,1 +1,2 @@
+schema: training:MethodSettings
 class: popularity:Popularity

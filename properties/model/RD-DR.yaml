@@ -1,3 +1,4 @@
+schema: methods:RDDRSettings
 class: rd_dr:RDDR
 parts: [adam, factors, propensity, imputation, adversary]
 settings:

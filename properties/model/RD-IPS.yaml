@@ -1,2 +1,3 @@
+schema: methods:RDIPSSettings
 class: rd_ips:RDIPS
 parts: [adam, factors, propensity, adversary]

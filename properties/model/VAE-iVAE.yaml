@@ -1,3 +1,4 @@
+schema: exposure:IDCFSettings
 class: vae_ivae:VAEIVAE
 parts: [adam, factors, exposure]
 settings:

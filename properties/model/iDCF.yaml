@@ -1,3 +1,4 @@
+schema: exposure:IDCFSettings
 class: idcf:IDCF
 parts: [adam, factors, exposure]
 settings:

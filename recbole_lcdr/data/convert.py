@@ -7,10 +7,11 @@ from typing import Any
 from recbole_lcdr.data.audit import audit, audit_lines
 from recbole_lcdr.data.sources.own_files import read_own_files
 from recbole_lcdr.data.sources.simulator import simulate
-from recbole_lcdr.data.split import split_tables
 from recbole_lcdr.data.store import BUILT_IN, PUBLISHERS, from_publisher, local_source, simulator_knobs, stamps, store
 from recbole_lcdr.errors import ConfigError
-from recbole_lcdr.settings.resolve import command_defaults, gather, resolve_data
+from recbole_lcdr.protocols.choice import split_tables
+from recbole_lcdr.settings.commands import command_defaults
+from recbole_lcdr.settings.resolve import gather, resolve_data
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ def convert(dataset: str | None = None, **arguments: Any) -> Conversion:
     if options["interactions"] is not None:
         if name in BUILT_IN:
             raise ConfigError(f"your data needs a name of its own, not '{name}': pass --dataset=NAME.")
-        tables, origin = read_own_files(options, settings["positive_threshold"]), {"files": stamps(options)}
+        tables, origin = read_own_files(dict(options), settings["positive_threshold"]), {"files": stamps(options)}
     elif stray := [
         key
         for key, default in command_defaults("convert").items()
@@ -52,7 +53,7 @@ def convert(dataset: str | None = None, **arguments: Any) -> Conversion:
             f"convert '{name}' from your files with --interactions=FILE, or choose {', '.join(BUILT_IN[:-1])}."
         )
     # Splitting first refuses data that could not be trained on while the old copy still stands.
-    split = split_tables(tables, name, settings["split_seed"], settings["positive_threshold"])
+    split = split_tables(tables, settings)
     tables.threshold = split.catalog.threshold
     store(tables, folder, origin)
     return Conversion(folder, tables.notes, audit(split))

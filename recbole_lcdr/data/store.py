@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
 from filelock import FileLock
 
 from recbole_lcdr.data import archives
@@ -16,11 +15,10 @@ from recbole_lcdr.data.sources.coat import COAT
 from recbole_lcdr.data.sources.kuairand import KUAIRAND
 from recbole_lcdr.data.sources.simulator import simulate
 from recbole_lcdr.data.sources.yahoo_r3 import YAHOO_R3
-from recbole_lcdr.data.split import Split, split_tables
 from recbole_lcdr.data.tables import Tables
 from recbole_lcdr.errors import DataError, suggestion
 from recbole_lcdr.files import read_json, write_json
-from recbole_lcdr.settings import schema
+from recbole_lcdr.settings.data import SimulatorSettings
 from recbole_lcdr.settings.properties import recbole_folder
 
 PUBLISHERS = {publisher.name: publisher for publisher in (COAT, YAHOO_R3, KUAIRAND)}
@@ -28,15 +26,6 @@ BUILT_IN = ["synthetic", *PUBLISHERS, "ml-100k"]
 MANIFEST = "manifest.json"
 FORMAT = 1
 logger = logging.getLogger(__name__)
-
-
-def load_split(settings: Mapping[str, Any]) -> Split:
-    """The data set that the settings name, converted first if need be. The split is made anew on every load."""
-    split = split_tables(
-        load_tables(settings), settings["dataset"], settings["split_seed"], settings["positive_threshold"]
-    )
-    pa.default_memory_pool().release_unused()
-    return split
 
 
 def load_tables(settings: Mapping[str, Any], extra_columns: Sequence[str] = ()) -> Tables:
@@ -99,7 +88,7 @@ def from_publisher(settings: Mapping[str, Any], source: Path | None) -> tuple[Ta
 
 
 def simulator_knobs(settings: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: settings[key] for key in schema.SIMULATOR}
+    return {key: settings[key] for key in SimulatorSettings.model_fields}
 
 
 def stamps(options: Mapping[str, Any]) -> dict[str, list[int]]:

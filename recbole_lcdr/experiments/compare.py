@@ -6,10 +6,10 @@ from typing import Any
 
 from recbole_lcdr.data.audit import audit
 from recbole_lcdr.data.split import Split
-from recbole_lcdr.data.store import load_split
 from recbole_lcdr.errors import DataError, UnfinishedError
 from recbole_lcdr.experiments.jobs import Job, run_jobs, seeded_jobs
 from recbole_lcdr.experiments.run import output_folder, verdict_metric
+from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.reports.report import Report
 from recbole_lcdr.reports.summary import Summary
 from recbole_lcdr.settings.plans import Plan, plan

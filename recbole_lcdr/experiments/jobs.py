@@ -24,7 +24,8 @@ from recbole_lcdr.errors import ConfigError, LCDRError
 from recbole_lcdr.experiments.run import Run
 from recbole_lcdr.files import read_json, write_json
 from recbole_lcdr.progress import progress_bar
-from recbole_lcdr.settings.resolve import Settings, identity, refuse_mixing
+from recbole_lcdr.settings.identity import identity, refuse_mixing
+from recbole_lcdr.settings.sections import Settings
 
 Record = dict[str, Any]
 CRASH = "its process died; it may have run out of memory"

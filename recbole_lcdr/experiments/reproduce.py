@@ -9,17 +9,17 @@ import numpy as np
 import yaml
 
 from recbole_lcdr.data.split import Split
-from recbole_lcdr.data.store import load_split
 from recbole_lcdr.experiments.compare import evaluable_split, summarise
 from recbole_lcdr.experiments.jobs import run_jobs, seeded_jobs
 from recbole_lcdr.experiments.run import output_folder
 from recbole_lcdr.files import write_text
+from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.reports import study
 from recbole_lcdr.reports.report import Report
 from recbole_lcdr.settings.plans import Plan, plan
 from recbole_lcdr.settings.properties import properties
-from recbole_lcdr.settings.resolve import Settings
-from recbole_lcdr.training.trainer import bigger_is_better
+from recbole_lcdr.settings.run import bigger_is_better
+from recbole_lcdr.settings.sections import Settings
 
 LAMBDAS = [step / 10 for step in range(11)]
 PROXY_NOISES = [0.0, 0.25, 0.5, 0.75, 1.0]
@@ -61,9 +61,7 @@ def reproduce(**arguments: Any) -> Report:
             data = "main" if noise == lcdr["sim_proxy_noise"] else f"noise {noise}"
             splits[data] = load_split(lcdr | {"sim_proxy_noise": noise})
             # All three get LCDR's networks and phase two, so that only the source of the code differs.
-            idcf = {key: lcdr.get(key, value) for key, value in methods["iDCF"].items()} | {
-                "model": methods["iDCF"]["model"]
-            }
+            idcf = methods["iDCF"].replace(**{key: lcdr[key] for key in methods["iDCF"].model.defaults})
             for name, base in (("VAE", lcdr | {"alignment_weight": 0.0}), ("iVAE", idcf), ("LCDR", lcdr)):
                 by_noise[name][noise] = variant(f"{name}, proxy noise {noise:g}", base, data, sim_proxy_noise=noise)
 

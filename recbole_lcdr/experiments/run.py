@@ -4,7 +4,7 @@ import secrets
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -18,10 +18,15 @@ from recbole_lcdr.bridge.dataset import Dataset
 from recbole_lcdr.data.split import Split
 from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.evaluation.recovery import active_dimensions, mean_correlation
+from recbole_lcdr.evaluation.scores import PopularityScores
+from recbole_lcdr.models.base import DebiasModel
 from recbole_lcdr.nn.threads import one_thread
-from recbole_lcdr.settings.resolve import RANKING_METRICS, Settings
+from recbole_lcdr.settings.run import RANKING_METRICS
+from recbole_lcdr.settings.sections import Settings
+from recbole_lcdr.settings.training import EpochSettings
+from recbole_lcdr.trainer.phase_two import PHASE_TWO
+from recbole_lcdr.trainer.trainer import Trainer, build_model
 from recbole_lcdr.training.checkpoint import Checkpoints
-from recbole_lcdr.training.trainer import Trainer, build_model
 
 # Below this, a second thread costs more than it saves. It would also make results depend on the number of cores.
 _ROWS_FOR_THREADS = 100_000
@@ -60,18 +65,35 @@ class Run:
         record: dict[str, Any] = {"test": {}, "test_unseen": {}}
         if not len(self.test):
             return record, np.zeros(0, np.float32), {}
-        started = time.perf_counter()
         with threads_for(self.split):
-            scores = self.trainer.scores(self.test).numpy()
-        record["inference_ms_per_row"] = 1000 * (time.perf_counter() - started) / len(scores)
-        per_user = {}
-        for name, kept in (("test", np.ones(len(scores), bool)), ("test_unseen", self.split.test_is_unseen)):
-            rows = self.test.rows[kept]
-            if rows.labels.any():
-                ranker = self.trainer.ranker(self.test.with_rows(rows))
-                record[name] = ranker(scores[kept])
-                per_user[name] = ranker.per_user(scores[kept], verdict_metric(self.settings)).tolist()
-        return record, scores, per_user
+            started = time.perf_counter()
+            measured = {"test": self.trainer.measure(self.test)}
+            scores = measured["test"].row_scores
+            record["inference_ms_per_row"] = 1000 * (time.perf_counter() - started) / len(scores)
+            unseen = self.test.rows[self.split.test_is_unseen]
+            if len(unseen) == len(self.test):
+                measured["test_unseen"] = measured["test"]
+            elif unseen.labels.any():
+                judge = self.trainer.judge(replace(self.test.task, rows=unseen))
+                measured["test_unseen"] = judge.measure(measured["test"].scores, scores[self.split.test_is_unseen])
+            record |= {name: part.figures() for name, part in measured.items()}
+            popularity = PopularityScores(self.split.train, self.train.item_num)
+            record["reference"] = measured["test"].judge.measure(popularity).figures()
+            metric = verdict_metric(self.settings)
+            return record, scores, {name: part.ranking.per_user(metric).tolist() for name, part in measured.items()}
+
+    def refitted(self) -> "Run":
+        """The run whose model is saved: with ``refit``, a new one that also learns from the held-out log rows."""
+        validated = self.trainer.model
+        if not (self.settings.run.refit and self.split.held_out and isinstance(validated, DebiasModel)):
+            return self
+        has_epochs = isinstance(self.settings.method, EpochSettings)
+        changes = {"epochs": validated.phase_logs[PHASE_TWO].best_epoch} if has_epochs else {}
+        refit = Run(self.settings.replace(tensorboard_dir=None, **changes), self.split.for_refit())
+        with threads_for(refit.split):
+            refit.trainer.method.carry_over(validated, self.train.data.with_rows(self.split.held_out))
+            refit.trainer.fit(refit.train)
+        return refit
 
 
 def verdict_metric(settings: Settings) -> str:

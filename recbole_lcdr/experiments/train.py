@@ -12,14 +12,15 @@ import pandas as pd
 
 from recbole_lcdr.data.audit import audit, audit_lines
 from recbole_lcdr.data.split import Split
-from recbole_lcdr.data.store import load_split
 from recbole_lcdr.errors import DivergedError
 from recbole_lcdr.experiments.export import export_model
 from recbole_lcdr.experiments.run import Run, output_folder
 from recbole_lcdr.files import write_json, write_text
+from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.reports.paper import paper_figures
 from recbole_lcdr.serving.recommender import Recommender, load
-from recbole_lcdr.settings.resolve import as_yaml, gather, identity, resolve
+from recbole_lcdr.settings.identity import identity
+from recbole_lcdr.settings.resolve import as_yaml, gather, resolve
 from recbole_lcdr.spreadsheet import write_csv
 from recbole_lcdr.training.checkpoint import Checkpoints
 
@@ -72,7 +73,8 @@ def train(**arguments: Any) -> Result:
             checkpoints.clear()
             raise
         facts = audit(split)
-        export_model(run.trainer.model, run.train, folder / "model", split.held_out)
+        shipped = run.refitted()
+        export_model(shipped.trainer.model, shipped.train, folder / "model", shipped.split.held_out)
         write_csv(folder / "scores.csv", _score_table(split, scores))
         write_text(folder / "config.yaml", as_yaml(settings))
         phases = record.pop("phases")

@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from recbole.data.interaction import Interaction
 from torch import Tensor, nn
 from torch.nn.functional import pad
 
@@ -80,10 +79,9 @@ class LCDRPlus(DebiasModel):
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
         return super().forward(users, items) + self.pair_offsets(users, items)
 
-    def full_sort_predict(self, interaction: Interaction) -> Tensor:
-        users = interaction[self.USER_ID]
+    def all_scores(self, users: Tensor) -> Tensor:
         pairs = torch.cartesian_prod(users, torch.arange(self.n_items, device=users.device))
-        return super().full_sort_predict(interaction) + self.pair_offsets(*pairs.unbind(dim=1))
+        return super().all_scores(users) + self.pair_offsets(*pairs.unbind(dim=1)).view(len(users), -1)
 
     def label_fit(self) -> LabelFit:
         items = pad(self.rating_items, (0, self.items.shape[1] - self.rating_items.shape[1]))

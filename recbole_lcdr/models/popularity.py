@@ -12,6 +12,7 @@ class Popularity(DebiasModel):
     """Scores an item by its number of positive training rows."""
 
     likes: Tensor
+    predicts_label = False
 
     def __init__(self, config: Config, dataset: Dataset) -> None:
         super().__init__(config, dataset)

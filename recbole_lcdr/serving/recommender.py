@@ -225,7 +225,7 @@ def _request(arguments: dict[str, Any]) -> tuple[Recommender, dict[str, Any], bo
 
 
 def _options(**arguments: Any) -> dict[str, Any]:
-    return plan("recommend", {"model_dir": ".", **arguments}).options
+    return dict(plan("recommend", {"model_dir": ".", **arguments}).options)
 
 
 def _as_ids(ids: Any) -> pd.Index:

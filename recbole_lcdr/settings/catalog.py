@@ -10,29 +10,61 @@ from pathlib import Path
 from typing import Any
 
 from recbole_lcdr.errors import ConfigError, suggestion
-from recbole_lcdr.settings.properties import PROPERTIES, properties, read_yaml, recbole_folder
+from recbole_lcdr.settings.fields import checked_like
+from recbole_lcdr.settings.properties import PROPERTIES, properties, recbole_folder, recbole_properties
+from recbole_lcdr.settings.training import GradientSettings, MethodSettings
+
+_STOCK_FAMILY = "RecBole"
 
 
 @dataclass(frozen=True)
 class ModelEntry:
-    """A model that can be trained. Built-in and RecBole models are not imported until ``load``."""
+    """A model that can be trained. Built-in and RecBole models are not imported until ``load``.
+
+    Attributes:
+        reference: What ``--model`` must say to get this model again.
+        source: The class, or where to import it from.
+        schema: The class of its settings.
+        defaults: The default of every setting that it honours.
+        space: What ``tune`` searches.
+        family: The entry of ``model_settings`` that applies to it in a data set's defaults.
+        information: What it learns from: log, features, propensities or randomized. Tables group methods by it.
+        code_digest: Changes when the file of a user's model does.
+    """
 
     name: str
-    reference: str  # What `--model` must say to get this model again.
+    reference: str
     source: str | type
+    schema: type[MethodSettings]
     defaults: dict[str, Any]
     space: dict[str, Any] = field(default_factory=dict)
-    family: str = ""  # The built-in model whose per-data-set defaults apply.
+    family: str = ""
+    information: str = "log"
     code_digest: str = ""
 
+    @property
+    def declared(self) -> dict[str, Any]:
+        """The defaults of the settings that ``schema`` does not describe."""
+        return {key: value for key, value in self.defaults.items() if key not in self.schema.model_fields}
+
+    @property
+    def is_builtin(self) -> bool:
+        """Whether it is one of this project's models."""
+        return isinstance(self.source, str) and self.source.startswith("recbole_lcdr.")
+
+    def checked(self, key: str, value: Any) -> Any:
+        """A value for one of its settings, in plain types. A declared setting takes the type of its default."""
+        if key in self.schema.model_fields:
+            return self.schema.checked({**self.defaults, key: value}).model_dump()[key]
+        return checked_like(self.defaults.get(key), key, value)
+
     def load(self) -> type:
-        if isinstance(self.source, type):
-            return self.source
-        module, _, name = self.source.partition(":")
-        return getattr(import_module(module), name)
+        """The model's class."""
+        return self.source if isinstance(self.source, type) else _imported(self.source)
 
 
 def builtin_names() -> list[str]:
+    """This project's models."""
     return sorted(path.stem for path in (PROPERTIES / "model").glob("*.yaml"))
 
 
@@ -47,12 +79,12 @@ def find_model(model: Any) -> ModelEntry:
         return _from_file(model)
     # RecBole's Pop counts an item once per batch, which ranks no better than chance on small data.
     wanted = "popularity" if model.lower() == "pop" else _plain(model)
-    for names, build in ((builtin_names(), _builtin), (_stock_names(), _stock)):
+    for names, build in ((builtin_names(), _builtin), (stock_names(), _stock)):
         for name in names:
             if _plain(name) == wanted:
                 return build(name)
     raise ConfigError(
-        f"unknown model '{model}'.{suggestion(model, builtin_names() + _stock_names())} "
+        f"unknown model '{model}'.{suggestion(model, builtin_names() + stock_names())} "
         f"Choose {', '.join(builtin_names())}, a RecBole general model, or path/to/file.py:Class."
     )
 
@@ -68,24 +100,32 @@ def _builtin(name: str) -> ModelEntry:
     for layer in [*(properties(f"part/{part}") for part in own.get("parts", [])), own]:
         defaults |= layer.get("settings", {})
         space |= layer.get("search_space", {})
-    return ModelEntry(name, name, f"recbole_lcdr.models.{own['class']}", defaults, space, family=name)
+    by_default = "training:GradientSettings" if "learner" in defaults else "training:MethodSettings"  # TRANSITIONAL
+    schema = _imported(f"recbole_lcdr.settings.{own.get('schema', by_default)}")
+    source = f"recbole_lcdr.models.{own['class']}"
+    return ModelEntry(name, name, source, schema, defaults, space, name, own.get("information", "log"))
 
 
-def _stock_names() -> list[str]:
+def _imported(source: str) -> Any:
+    module, _, name = source.partition(":")
+    return getattr(import_module(module), name)
+
+
+def stock_names() -> list[str]:
+    """RecBole's general models."""
     root = recbole_folder()
     modules = {path.stem for path in (root / "model/general_recommender").glob("*.py")}
-    return sorted(path.stem for path in (root / "properties/model").glob("*.yaml") if path.stem.lower() in modules)
+    with_settings = [path.stem for path in (root / "properties/model").glob("*.yaml")]
+    return sorted({name for name in with_settings if name.lower() in modules} | {"Random"})
 
 
 def _stock(name: str) -> ModelEntry:
-    shared = properties("part/stock")
-    path = recbole_folder() / f"properties/model/{name}.yaml"
-    own = read_yaml(path) if path.is_file() else {}
+    shared, own = properties("part/stock"), recbole_properties(f"model/{name}")
+    source = f"recbole.model.general_recommender.{name.lower()}:{name}"
     if name in shared["closed_form"]:
-        defaults, space = own, shared["closed_form"][name]
-    else:
-        defaults, space = properties("part/adam")["settings"] | shared["settings"] | own, shared["search_space"]
-    return ModelEntry(name, name, f"recbole.model.general_recommender.{name.lower()}:{name}", defaults, space)
+        return ModelEntry(name, name, source, MethodSettings, own, shared["closed_form"][name], _STOCK_FAMILY)
+    defaults = properties("part/adam")["settings"] | shared["settings"] | own
+    return ModelEntry(name, name, source, GradientSettings, defaults, shared["search_space"], _STOCK_FAMILY)
 
 
 def _from_file(reference: str) -> ModelEntry:
@@ -112,7 +152,7 @@ def _from_class(model: type, file: Path | None = None) -> ModelEntry:
     lineage = [f"{parent.__module__}:{parent.__name__}" for parent in model.__mro__]
     if "recbole.model.abstract_recommender:GeneralRecommender" not in lineage:
         raise ConfigError(f"{model.__name__} must derive from DebiasModel or RecBole's GeneralRecommender.")
-    shipped = {entry.source: entry for entry in [*map(_builtin, builtin_names()), *map(_stock, _stock_names())]}
+    shipped = {entry.source: entry for entry in [*map(_builtin, builtin_names()), *map(_stock, stock_names())]}
     if lineage[0] in shipped:
         return shipped[lineage[0]]
     fallback = _builtin("MF") if "recbole_lcdr.models.base:DebiasModel" in lineage else _stock("BPR")
@@ -125,9 +165,11 @@ def _from_class(model: type, file: Path | None = None) -> ModelEntry:
         name=model.__name__,
         reference=f"{file}:{model.__name__}",
         source=model,
+        schema=parent.schema,
         defaults=defaults,
         space=getattr(model, "search_space", parent.space),
         family=parent.family,
+        information=getattr(model, "information", parent.information),
         code_digest=_digest(file) if file.is_file() else "",
     )
 

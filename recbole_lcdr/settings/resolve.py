@@ -1,214 +1,175 @@
 """From defaults, config files and flags to one checked set of settings."""
 
-import codecs
 import os
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field
 
-from recbole_lcdr.errors import ConfigError, suggestion
-from recbole_lcdr.settings import schema
-from recbole_lcdr.settings.catalog import find_model
-from recbole_lcdr.settings.properties import properties, read_yaml, recbole_folder
+from recbole_lcdr.errors import ConfigError
+from recbole_lcdr.settings.catalog import ModelEntry, find_model
+from recbole_lcdr.settings.commands import COMMANDS, command_defaults
+from recbole_lcdr.settings.data import DataSettings, SimulatorSettings
+from recbole_lcdr.settings.fields import Nested, Number, Section
+from recbole_lcdr.settings.keys import check_keys, is_recbole_model_key, refuse_unknown
+from recbole_lcdr.settings.properties import parse_value, properties, read_yaml
+from recbole_lcdr.settings.protocol import ProtocolSettings
+from recbole_lcdr.settings.run import UNCUT_METRICS, RunSettings
+from recbole_lcdr.settings.sections import Settings, SourceSettings
 
-Settings = dict[str, Any]
-
-RANKING_METRICS = ["ndcg", "recall", "hit", "mrr", "map", "precision"]
-ITEM_METRICS = ["itemcoverage", "averagepopularity", "shannonentropy", "giniindex", "tailpercentage"]
-UNCUT_METRICS = ["auc", "gauc"]
-# What people who read the paper will try for λ.
-_OTHER_NAMES = {"lambda": "alignment_weight", "lr": "learning_rate", "batch_size": "train_batch_size"}
-# These say where and how a run happens, not what it computes.
-_INCIDENTAL = {"output_dir", "data_path", "raw_path", "show_progress", "use_gpu", "gpu_id", "metric_decimal_place"}
+Given = dict[str, Any]  # Keys and values as a user wrote them, not yet checked.
+# Under this key, `gather` keeps the settings that a saved config.yaml or best.yaml has for its own model.
+_RECORDED = "recorded model settings"
 
 
-def gather(command: str, arguments: Mapping[str, Any]) -> tuple[Settings, Settings]:
-    """Merge config files under ``arguments``.
+class Layering(Section):
+    """The keys that choose among, or stand for, other settings."""
+
+    model: Any = Field(description="LCDR, LCDRPlus, a baseline, a RecBole general model, or path/to/file.py:Class")
+    config_files: Any = Field(description="RecBole YAML files, separated by commas or spaces; later ones win")
+    config_dict: Nested[dict[str, Any] | None] = Field(description="More settings, weaker only than flags")
+    model_settings: Nested[dict[str, dict[str, Any]] | None] = Field(
+        description="Settings per model: {LCDR: {epochs: 50}}"
+    )
+    threshold: Nested[dict[str, Number] | None] = Field(description="RecBole's form of positive_threshold: {rating: 4}")
+
+
+def gather(command: str, arguments: Mapping[str, Any]) -> tuple[Any, Given]:
+    """Merge config files and ``config_dict`` under ``arguments``.
 
     Returns:
         The command's own options, checked and with defaults; and the other settings that the user gave.
     """
-    arguments = dict(arguments)
-    given: Settings = {}
-    for layer in [*map(read_yaml, _config_paths(arguments.pop("config_files", None))), arguments]:
-        given |= _without_threshold(layer)
-    own = schema.COMMANDS[command]
-    chosen = {key: given.pop(key) for key in own if key in given}
-    options = {key: _checked(key, value, own[key].type) for key, value in (command_defaults(command) | chosen).items()}
-    return options, given
-
-
-def command_defaults(command: str) -> Settings:
-    defaults = properties("overall") | properties("commands")["shared"] | properties("commands").get(command, {})
-    return {key: defaults.get(key) for key in schema.COMMANDS[command]}
+    layering = Layering.checked(arguments)
+    flags = {key: value for key, value in arguments.items() if key not in ("config_files", "config_dict")}
+    given: Given = {}
+    for layer in [*map(_read_config_file, _paths(layering.config_files)), layering.config_dict or {}, flags]:
+        _lay_over(given, layer)
+    options = COMMANDS[command].options
+    chosen = {key: given.pop(key) for key in options.model_fields if key in given}
+    return options.checked(command_defaults(command) | chosen), given
 
 
 def resolve(given: Mapping[str, Any], command: str = "train") -> Settings:
-    """All settings of one model's run; ``model`` becomes a ``ModelEntry``."""
+    """All the settings of one model's run."""
     return resolve_each(given, [given.get("model", properties("overall")["model"])], command)[0]
 
 
 def resolve_each(given: Mapping[str, Any], models: Sequence[Any], command: str) -> list[Settings]:
-    """Settings for each model. A key goes to the models that honour it, and at least one must."""
+    """Settings for each model. A key goes to all the models that honour it."""
     entries = [find_model(model) for model in models]
-    shared, tailored = _shared_defaults(given, schema.RUN)
-    honoured = {*shared, *(key for entry in entries for key in entry.defaults)}
-    # RecBole files turn sampling off for pointwise models, which is what ours do anyway.
-    given = {k: v for k, v in given.items() if k in honoured or (k, v) != ("train_neg_sample_args", None)}
-    refuse_unknown(given, honoured, command, " or ".join(entry.name for entry in entries))
-    per_model = _checked("model_settings", given.get("model_settings", {}), schema.RUN["model_settings"].type)
-    per_model = {find_model(name).name: settings for name, settings in per_model.items()}
-    resolved = []
-    for entry in entries:
-        own = per_model.get(entry.name, {})
-        refuse_unknown(own, entry.defaults, command, entry.name)
-        defaults = shared | entry.defaults
-        layers = tailored | tailored.get("model_settings", {}).get(entry.family, {}) | given | own
-        settings = {key: check(key, layers.get(key, default), default) for key, default in defaults.items()}
-        del settings["model_settings"]
-        _check_metrics(settings)
-        resolved.append(_with_canonical_names(settings) | {"model": entry})
-    return resolved
+    shared = _source_keys(given) | RunSettings.model_fields.keys() | Layering.model_fields.keys() | {_RECORDED}
+    honoured = shared.union(*(entry.defaults for entry in entries))
+    check_keys(given, honoured, command, " or ".join(entry.name for entry in entries))
+    per_model = {find_model(name).name: own for name, own in (Layering.checked(given).model_settings or {}).items()}
+    return [_resolve_one(given, entry, per_model.get(entry.name, {}), command) for entry in entries]
 
 
-def resolve_data(given: Mapping[str, Any]) -> Settings:
-    """The settings that locate a data set, for commands that train nothing."""
-    defaults, tailored = _shared_defaults(given, {})
-    refuse_unknown(given, defaults, "convert", "convert")
-    layers = tailored | dict(given)
-    return _with_canonical_names({key: check(key, layers.get(key, value), value) for key, value in defaults.items()})
-
-
-def check(key: str, value: Any, default: Any = None) -> Any:
-    """``value`` as the setting's type; a model's own setting takes the type of its default."""
-    if key in schema.KNOWN:
-        return _checked(key, value, schema.KNOWN[key].type)
-    default, value = _literal(default), _literal(value)
-    if isinstance(default, bool | str | list | dict):
-        return _checked(key, value, type(default))
-    return _checked(key, value, type(default) | float) if isinstance(default, int | float) else value
-
-
-def refuse_unknown(given: Iterable[str], honoured: Iterable[str], command: str, subject: str) -> None:
-    honoured = {*honoured, *schema.COMMANDS[command]}
-    for key in sorted(set(given) - honoured):
-        if key in schema.SIMULATOR and "dataset" in honoured:
-            raise ConfigError(f"'{key}' is a setting of the simulator. Remove it or use --dataset=synthetic.")
-        if key in schema.KNOWN:
-            raise ConfigError(f"'{key}' has no effect on {subject}. Remove it.")
-        if owners := [name for name, options in schema.COMMANDS.items() if key in options]:
-            raise ConfigError(f"'{key}' belongs to the command {' or '.join(owners)}, not to {command}.")
-        if key in read_yaml(recbole_folder() / "properties/overall.yaml"):
-            raise ConfigError(f"RecBole's '{key}' is not honoured: see docs/settings.md for what is. Remove it.")
-        hint = suggestion(key, [*honoured, *_OTHER_NAMES])
-        for other, name in _OTHER_NAMES.items():
-            hint = hint.replace(f"'{other}'", f"'{name}'")
-        raise ConfigError(f"unknown setting '{key}' for {subject}.{hint} See --help.")
+def resolve_data(given: Mapping[str, Any], command: str = "convert") -> SourceSettings:
+    """The settings that decide a data set and its split, for commands that train nothing."""
+    check_keys(given, _source_keys(given) | {"threshold"}, command, command)
+    return _source(_layered(given))
 
 
 def as_yaml(settings: Settings) -> str:
     """A config file that repeats the run, in a new output folder."""
-    plain = settings | {"model": settings["model"].reference}
-    return yaml.safe_dump({k: v for k, v in plain.items() if k != "output_dir"}, sort_keys=False, allow_unicode=True)
+    repeatable = {key: value for key, value in settings.flat().items() if key != "output_dir"}
+    return yaml.safe_dump(repeatable, sort_keys=False, allow_unicode=True)
 
 
-def identity(settings: Settings, data_digest: str) -> Settings:
-    """Everything that decides a run's result. Two runs may be mixed only if this is equal."""
-    entry = settings["model"]
-    decisive = {key: value for key, value in settings.items() if key not in _INCIDENTAL}
-    return decisive | {"model": entry.name, "model code": entry.code_digest, "data": data_digest}
+def _resolve_one(given: Mapping[str, Any], entry: ModelEntry, own: Mapping[str, Any], command: str) -> Settings:
+    refuse_unknown(own, entry.defaults, command, entry.name)
+    values = _layered(given, entry) | dict(own)
+    source = _source(values)
+    declared = {key: entry.checked(key, values[key]) for key in entry.declared}
+    if not entry.is_builtin:  # Such a model may read any of RecBole's keys without declaring it.
+        undeclared = given.keys() - entry.defaults.keys() - _source_keys(given) - RunSettings.model_fields.keys()
+        declared |= {key: parse_value(given[key]) for key in sorted(undeclared) if is_recbole_model_key(key)}
+    return Settings(
+        source.data,
+        source.simulator,
+        source.protocol,
+        entry,
+        RunSettings.checked(values).with_checked_metrics(),
+        entry.schema.checked(values),
+        declared,
+    )
 
 
-def refuse_mixing(stored: Settings, wanted: Settings, folder: Path) -> None:
-    changed = [key for key in stored | wanted if stored.get(key) != wanted.get(key)]
-    if changed:
-        changes = "; ".join(f"{key} was {stored.get(key)}, is now {wanted.get(key)}" for key in changed[:4])
-        raise ConfigError(f"{folder} holds work done with other settings ({changes}). Choose another output_dir.")
-
-
-def _shared_defaults(given: Mapping[str, Any], extra: Mapping[str, Any]) -> tuple[Settings, Settings]:
-    overall = properties("overall")
-    dataset = _canonical_dataset(check("dataset", given.get("dataset", overall["dataset"])))
-    keys = {*schema.DATA, *schema.ATOMIC, *extra, *(schema.SIMULATOR if dataset == "synthetic" else ())}
-    defaults = {key: value for key, value in overall.items() if key in keys}
-    defaults["raw_path"] = os.environ.get("RECBOLE_LCDR_RAW_PATH") or None
+def _layered(given: Mapping[str, Any], entry: ModelEntry | None = None) -> dict[str, Any]:
+    """Every key's strongest value: see docs/settings.md for the order."""
+    dataset = _dataset_name(given)
     tailored = properties(f"dataset/{dataset}")
-    if dataset == "synthetic":
-        tailored |= tailored.pop("presets").get(str(given.get("sim_preset")), {})
-    return defaults, tailored
+    tailored |= tailored.pop("presets", {}).get(str(given.get("sim_preset")), {})
+    values = properties("overall") | {"raw_path": os.environ.get("RECBOLE_LCDR_RAW_PATH") or None}
+    values |= entry.defaults if entry else {}
+    eval_args = ProtocolSettings.checked(values | dict(given)).eval_args
+    layers = [tailored]
+    if eval_args:
+        as_in_recbole = properties("eval_args")
+        layers += [as_in_recbole["always"], {} if eval_args.uses_labels else as_in_recbole["unless_labeled"]]
+    for layer in layers:
+        values |= layer | (layer.get("model_settings", {}).get(entry.family, {}) if entry else {})
+    values |= given.get(_RECORDED, {}).get(entry.name, {}) if entry else {}
+    values |= dict(given) | {"dataset": dataset}
+    if eval_args and "split_seed" not in given:
+        values["split_seed"] = values["seed"]
+    judges_labels = any(metric in str(values["metrics"]).lower() for metric in UNCUT_METRICS if metric != "gauc")
+    if not eval_args or eval_args.uses_labels or judges_labels:
+        values |= _from_threshold(values)
+    return values
 
 
-def _canonical_dataset(name: str) -> str:
+def _source(values: Mapping[str, Any]) -> SourceSettings:
+    data = DataSettings.checked(values)
+    simulator = SimulatorSettings.checked(values) if data.dataset == "synthetic" else None
+    return SourceSettings(data, simulator, ProtocolSettings.checked(values))
+
+
+def _source_keys(given: Mapping[str, Any]) -> set[str]:
+    simulator = SimulatorSettings.model_fields if _dataset_name(given) == "synthetic" else {}
+    return {*DataSettings.model_fields, *ProtocolSettings.model_fields, *simulator}
+
+
+def _dataset_name(given: Mapping[str, Any]) -> str:
+    """A built-in data set may be named in any letter case."""
+    name = DataSettings.checked(properties("overall") | {key: given[key] for key in given.keys() & {"dataset"}}).dataset
     return name.lower() if properties(f"dataset/{name.lower()}") else name
 
 
-def _with_canonical_names(settings: Settings) -> Settings:
-    return settings | {"dataset": _canonical_dataset(settings["dataset"])}
+def _from_threshold(values: Mapping[str, Any]) -> Given:
+    threshold = Layering.checked(values).threshold
+    if threshold is None:
+        return {}
+    if len(threshold) != 1:
+        raise ConfigError(f"threshold is {threshold!r}; it must look like {{rating: 4}}.")
+    [(column, lowest_like)] = threshold.items()
+    return {"RATING_FIELD": column, "positive_threshold": lowest_like}
 
 
-def _check_metrics(settings: Settings) -> None:
-    known = RANKING_METRICS + ITEM_METRICS + UNCUT_METRICS
-    name, _, cutoff = settings["valid_metric"].lower().partition("@")
-    for metric in [*settings["metrics"], name]:
-        if metric.lower() not in known:
-            raise ConfigError(f"unknown metric '{metric}'.{suggestion(metric, known)} Choose from {', '.join(known)}.")
-    if (cutoff != "") if name in UNCUT_METRICS else not re.fullmatch(r"[1-9][0-9]{0,2}|1000", cutoff):
-        raise ConfigError(f"valid_metric is '{settings['valid_metric']}'; it must look like NDCG@5 or AUC.")
-    # The stopping metric is always reported too.
-    settings["valid_metric"] = settings["valid_metric"].lower()
-    settings["metrics"] = list(dict.fromkeys([*map(str.lower, settings["metrics"]), name]))
-    settings["topk"] = sorted({*settings["topk"], *([int(cutoff)] if cutoff else [])})
+def _lay_over(given: Given, layer: Mapping[str, Any]) -> None:
+    if layer.get("positive_threshold") is not None and given.get("threshold"):
+        given |= _from_threshold({"threshold": given.pop("threshold")})
+    recorded = given.get(_RECORDED, {}) | layer.get(_RECORDED, {})
+    given |= dict(layer) | ({_RECORDED: recorded} if recorded else {})
 
 
-def _config_paths(config_files: Any) -> list[Path]:
+def _read_config_file(path: Path) -> Given:
+    """A file that records a run or a search's winner holds one model's settings, which are not meant for others."""
+    content = read_yaml(path)
+    is_record = {"model", "shuffle_proxies", "split_seed", "tail_ratio"} <= content.keys()
+    if not is_record:
+        return content
+    entry = find_model(content["model"])
+    own = {key: content.pop(key) for key in entry.defaults if key in content}
+    return content | {_RECORDED: {entry.name: own}}
+
+
+def _paths(config_files: Any) -> list[Path]:
     if isinstance(config_files, str) and not Path(config_files).is_file():
         config_files = config_files.replace(",", " ").split()
     if isinstance(config_files, str | os.PathLike):
         config_files = [config_files]
     return [Path(file).expanduser() for file in config_files or []]
-
-
-def _without_threshold(layer: Mapping[str, Any]) -> Settings:
-    """RecBole writes ``positive_threshold: 4`` as ``threshold: {rating: 4}``."""
-    layer = dict(layer)
-    threshold = _literal(layer.pop("threshold", None))
-    if threshold is not None:
-        if not isinstance(threshold, dict) or len(threshold) != 1:
-            raise ConfigError(f"threshold is {threshold!r}; it must look like {{rating: 4}}.")
-        [(layer["RATING_FIELD"], layer["positive_threshold"])] = threshold.items()
-    return layer
-
-
-def _literal(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    try:
-        # YAML alone reads 1e-5 as text.
-        return float(value) if re.fullmatch(r"[-+]?[\d.]+[eE][-+]?\d+", value) else yaml.safe_load(value)
-    except (ValueError, yaml.YAMLError):
-        return value
-
-
-def _checked(key: str, value: Any, kind: Any) -> Any:
-    if isinstance(value, str) and value in ("~", "None", "null") and type(None) in getattr(kind, "__args__", ()):
-        return None
-    try:
-        value = _adapter(kind).validate_python(value)
-        if key == "encoding":
-            codecs.lookup(value)
-    except ValidationError as error:
-        wanted = error.errors()[0]["msg"].replace("Input should", "it should").split(", unable")[0]
-        raise ConfigError(f"{key} is {value!r}: {wanted}.") from None
-    except (yaml.YAMLError, LookupError) as error:
-        raise ConfigError(f"{key} is {value!r}: {error}") from None
-    return value
-
-
-@cache
-def _adapter(kind: Any) -> TypeAdapter:
-    return TypeAdapter(kind)

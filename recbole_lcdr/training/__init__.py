@@ -1,1 +1,1 @@
-"""The two-phase trainer."""
+"""What training is made of: phases, sweeps over batches, and checkpoints."""

@@ -12,7 +12,8 @@ from torch import Tensor
 
 from recbole_lcdr.errors import SavedModelError
 from recbole_lcdr.files import replacing
-from recbole_lcdr.settings.resolve import Settings, refuse_mixing
+from recbole_lcdr.settings.identity import refuse_mixing
+from recbole_lcdr.settings.sections import Settings
 
 # Epochs shorter than this are cheaper to repeat than to save.
 _SECONDS_BETWEEN_SAVES = 0.2

@@ -1,6 +1,7 @@
 """Fitting an exposure model, stopped on held-out users."""
 
 import copy
+import logging
 from collections import OrderedDict
 from functools import partial
 
@@ -29,6 +30,7 @@ _SETTINGS = [
 ]
 _ROWS_PER_ITEM = 8
 _LARGEST_BATCH = 32_768
+logger = logging.getLogger(__name__)
 _CACHE_BYTES = 2**28
 _cache: OrderedDict[tuple, tuple[dict[str, Tensor], History]] = OrderedDict()
 
@@ -38,6 +40,8 @@ def fit_exposure_model(
 ) -> tuple[Gaussian, History]:
     """Train ``model`` and return every user's posterior. A fit with the same data and settings is reused."""
     users = train.exposure(model.spec.liked_only)
+    if model.spec.kind == "constrained" and not train.catalog.user_features.names:
+        logger.warning("There are no user features, so the iVAE's proxy is constant and identifies nothing.")
     key = (train.digest, len(train), model.spec, str(config["device"]), *(config[setting] for setting in _SETTINGS))
     if key in _cache:
         _cache.move_to_end(key)

@@ -13,8 +13,8 @@ from support import EXAMPLE, flags, quick, read_example, run_command
 
 from recbole_lcdr import convert, train
 from recbole_lcdr.data import delimited
-from recbole_lcdr.data.store import load_split
 from recbole_lcdr.errors import DataError
+from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.settings.resolve import resolve_data
 
 CLEAN = "customer,sku,stars\n" + "".join(f"u{n % 7},i{n % 5},{1 + n % 9 / 2}\n" for n in range(30))

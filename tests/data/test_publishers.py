@@ -19,11 +19,12 @@ import pytest
 from recbole_lcdr import convert
 from recbole_lcdr.data import store
 from recbole_lcdr.errors import DataError
+from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.settings.resolve import resolve_data
 
 
 def load(**settings):
-    return store.load_split(resolve_data(settings))
+    return load_split(resolve_data(settings))
 
 
 def matrix(values):

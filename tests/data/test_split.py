@@ -4,8 +4,8 @@ from support import SMALL, quick, write_atomic
 
 from recbole_lcdr import convert, train
 from recbole_lcdr.data.sources.simulator import simulate
-from recbole_lcdr.data.store import load_split
 from recbole_lcdr.errors import ConfigError, DataError
+from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.settings.resolve import resolve_data
 
 HEADER = "user_id:token\titem_id:token\trating:float\n"

@@ -7,7 +7,7 @@ from sklearn.metrics import roc_auc_score
 from recbole_lcdr.data.split import Rows
 from recbole_lcdr.errors import DataError
 from recbole_lcdr.evaluation.ranking import Ranker
-from recbole_lcdr.settings.resolve import ITEM_METRICS, RANKING_METRICS
+from recbole_lcdr.settings.run import ITEM_METRICS, RANKING_METRICS
 
 
 def rows_of(users, labels, items=None):

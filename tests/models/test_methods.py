@@ -11,12 +11,12 @@ from support import EXAMPLE, SMALL, fitted, prepared, quick, small_split
 from recbole_lcdr import convert, train
 from recbole_lcdr.bridge.dataset import Batch
 from recbole_lcdr.data.features import Features
-from recbole_lcdr.data.store import load_split
 from recbole_lcdr.errors import DataError
 from recbole_lcdr.evaluation.recovery import mean_correlation
 from recbole_lcdr.models.iv4r_mf import InstrumentedFactors
 from recbole_lcdr.nn.optimizer import Adam
 from recbole_lcdr.nn.propensity import multifactorial_weights, naive_bayes_weights
+from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.settings.resolve import resolve_data
 
 
@@ -84,7 +84,7 @@ def test_naive_bayes_weights():
 
 def test_ips_with_unit_weights_is_mf_and_its_sample_leaves_validation():
     trainer, rows, valid, _ = fitted("IPS")
-    assert len(trainer.valid_data) == len(valid) - round(0.166 * len(valid))
+    assert len(trainer.validate().judge.task.rows) == len(valid) - round(0.166 * len(valid))
     trainer.model.label_weights.fill_(1)
     assert trainer.model.loss(rows.batch) == trainer.model.errors(rows.batch).mean()
 

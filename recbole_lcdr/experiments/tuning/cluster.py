@@ -13,7 +13,7 @@ from typing import Any
 from recbole_lcdr.data.split import Split
 from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.experiments.jobs import CRASH, Job, Record, execute_job
-from recbole_lcdr.settings.resolve import Settings
+from recbole_lcdr.settings.sections import Settings
 
 _ANY_RAY = {
     "RAY_USAGE_STATS_ENABLED": "0",

@@ -5,7 +5,7 @@ from typing import Any
 from ray.tune.experiment import Trial
 from ray.tune.schedulers import ASHAScheduler, FIFOScheduler
 
-from recbole_lcdr.settings.resolve import Settings
+from recbole_lcdr.settings.sections import Settings
 
 
 class _NewestFirst(FIFOScheduler):

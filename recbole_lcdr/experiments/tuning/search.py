@@ -13,7 +13,6 @@ from ray import tune as ray_tune
 
 from recbole_lcdr.data.audit import EVALUATION_NOTES
 from recbole_lcdr.data.split import Split
-from recbole_lcdr.data.store import load_split
 from recbole_lcdr.errors import ConfigError, UnfinishedError
 from recbole_lcdr.experiments.jobs import Record, run_jobs, seeded_jobs
 from recbole_lcdr.experiments.run import output_folder
@@ -24,11 +23,14 @@ from recbole_lcdr.experiments.tuning.space import Space, grid_size, load_space
 from recbole_lcdr.experiments.tuning.trainable import score_name, trainable_for, without_test
 from recbole_lcdr.files import write_json, write_text
 from recbole_lcdr.progress import progress_bar
+from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.reports.figures import save_figure, search_figure
+from recbole_lcdr.settings.identity import identity
 from recbole_lcdr.settings.plans import plan
-from recbole_lcdr.settings.resolve import Settings, as_yaml, check, identity
+from recbole_lcdr.settings.resolve import as_yaml
+from recbole_lcdr.settings.run import bigger_is_better
+from recbole_lcdr.settings.sections import Settings
 from recbole_lcdr.spreadsheet import write_csv
-from recbole_lcdr.training.trainer import bigger_is_better
 
 MAX_TRIALS = 100_000
 _DEFAULT_TRIALS = 20
@@ -93,7 +95,7 @@ def tune(**arguments: Any) -> SearchResult:
         if not scored:
             raise UnfinishedError(f"every trial failed; the first because {records[0]['failure']}")
         winner = (max if mode == "max" else min)(scored, key=lambda record: record["score"])
-        best = {key: check(key, value, settings["model"].defaults[key]) for key, value in winner["settings"].items()}
+        best = {key: settings.replace(**winner["settings"]).flat()[key] for key in winner["settings"]}
         write_text(folder / "best.yaml", as_yaml(settings | best))
         save_figure(search_figure(scored, metric), folder / "search")
         jobs = seeded_jobs(f"trial {winner['trial']}", settings | best, options["seeds"])

@@ -13,7 +13,8 @@ from ray.tune.search import Searcher
 from recbole_lcdr.experiments.jobs import CRASH, Record, read_record
 from recbole_lcdr.experiments.tuning.space import Range, Space, grid_points, random_points
 from recbole_lcdr.files import write_json
-from recbole_lcdr.settings.resolve import Settings, refuse_mixing
+from recbole_lcdr.settings.identity import refuse_mixing
+from recbole_lcdr.settings.sections import Settings
 
 
 class RecordingSearcher(Searcher):

@@ -13,8 +13,9 @@ import yaml
 
 from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.settings.catalog import ModelEntry
+from recbole_lcdr.settings.keys import refuse_unknown
 from recbole_lcdr.settings.properties import read_yaml
-from recbole_lcdr.settings.resolve import Settings, check, refuse_unknown
+from recbole_lcdr.settings.sections import Settings
 
 _ARITY = {"uniform": 2, "loguniform": 2, "quniform": 3}
 _HYPER_LINE = re.compile(r"(\w+)\s+(\w+)\s+(.+)")
@@ -49,7 +50,7 @@ def load_space(params_file: str | None, model: ModelEntry, fixed: Mapping[str, A
     if not written:
         raise ConfigError(f"there is nothing to search for {model.name}. List settings in a --params_file.")
     refuse_unknown(written, model.defaults, "train", f"a search of {model.name}")
-    return {key: _dimension(key, value, model.defaults[key]) for key, value in written.items()}
+    return {key: _dimension(key, value, model) for key, value in written.items()}
 
 
 def grid_size(space: Space) -> float:
@@ -95,12 +96,12 @@ def _hyper_line(line: str, path: Path) -> tuple[str, Any]:
         ) from None
 
 
-def _dimension(key: str, written: Any, default: Any) -> list | Range:
+def _dimension(key: str, written: Any, model: ModelEntry) -> list | Range:
     kind, values = (
         next(iter(written.items())) if isinstance(written, dict) and len(written) == 1 else ("choice", written)
     )
     if kind == "choice" and values != []:
-        checked = [check(key, value, default) for value in (values if isinstance(values, list) else [values])]
+        checked = [model.checked(key, value) for value in (values if isinstance(values, list) else [values])]
         return list({repr(value): value for value in checked}.values())
     try:
         low, high, *step = map(float, values)
@@ -113,5 +114,5 @@ def _dimension(key: str, written: Any, default: Any) -> list | Range:
             f"the space of '{key}' is {written!r}. Give a list of values, {{uniform: [low, high]}}, "
             "{loguniform: [low, high]} with low above 0, or {quniform: [low, high, step]}."
         ) from None
-    is_whole = isinstance(check(key, low, default), int) & isinstance(check(key, high, default), int)
+    is_whole = isinstance(model.checked(key, low), int) & isinstance(model.checked(key, high), int)
     return Range(low, high, kind == "loguniform", step[0] if step else 1 if is_whole else None)

@@ -9,13 +9,14 @@ import torch
 from ray import tune
 
 from recbole_lcdr.data.split import Split
-from recbole_lcdr.data.store import load_split
 from recbole_lcdr.errors import DataError
 from recbole_lcdr.experiments.jobs import describe_failure, seeded_jobs
 from recbole_lcdr.experiments.run import Run
+from recbole_lcdr.protocols.choice import load_split
+from recbole_lcdr.settings.keys import refuse_unknown
 from recbole_lcdr.settings.plans import plan
-from recbole_lcdr.settings.resolve import Settings, check, refuse_unknown
-from recbole_lcdr.training.trainer import bigger_is_better
+from recbole_lcdr.settings.run import bigger_is_better
+from recbole_lcdr.settings.sections import Settings
 
 
 def make_trainable(seeds_per_trial: int = 1, **arguments: Any) -> Any:
@@ -80,7 +81,7 @@ class Trial(tune.Trainable):
     def _start(self) -> list[Iterator[float]]:
         model = self.settings["model"]
         refuse_unknown(self.chosen, model.defaults, "train", f"a search of {model.name}")
-        settings = self.settings | {key: check(key, value, model.defaults[key]) for key, value in self.chosen.items()}
+        settings = self.settings.replace(**self.chosen)
         runs = [Run(job.settings, self.split) for job in seeded_jobs(model.name, settings, self.n_seeds)]
         self.trainers = [run.trainer for run in runs]
         return [run.trainer.epochs(run.train, run.valid) for run in runs]

@@ -1,0 +1,1 @@
+models: [MF, LCDR, LCDRPlus]

@@ -1,0 +1,2 @@
+categorical_columns: []
+skip_columns: []

@@ -1,0 +1,1 @@
+exclude_seen: true

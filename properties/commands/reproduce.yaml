@@ -1,0 +1,2 @@
+models: []
+search_grid: false
