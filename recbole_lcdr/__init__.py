@@ -14,6 +14,7 @@ _HOMES = {
     "load": "serving.recommender",
     "recommend": "serving.recommender",
     "Recommender": "serving.recommender",
+    "register": "plugin",
     "Config": "bridge.config",
     "Dataset": "bridge.dataset",
     "Trainer": "trainer.trainer",

@@ -107,7 +107,7 @@ def _layered(given: Mapping[str, Any], entry: ModelEntry | None = None) -> dict[
     values |= entry.defaults if entry else {}
     eval_args = ProtocolSettings.checked(values | dict(given)).eval_args
     layers = [tailored]
-    if eval_args:
+    if eval_args is not None:
         as_in_recbole = properties("eval_args")
         layers += [as_in_recbole["always"], {} if eval_args.uses_labels else as_in_recbole["unless_labeled"]]
     for layer in layers:

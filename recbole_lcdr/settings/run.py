@@ -22,7 +22,7 @@ def bigger_is_better(metric: str) -> bool:
 
 def _first_device(value: Any) -> Any:
     """RecBole lists the devices, and takes none, or -1, to mean the CPU."""
-    first = str(value).strip("[]() ").split(",")[0].strip("'\" ")
+    first = str(value).strip("[]() ").split(",")[0].strip("'\" ").removeprefix("cuda:")
     return None if first in ("", "-1", "None") else first
 
 
