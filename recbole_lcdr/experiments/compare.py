@@ -50,4 +50,10 @@ def summarise(
     if not records:
         raise UnfinishedError("every run failed; see the reasons above.")
     significance, decimals = planned.options["significance"], settings["metric_decimal_place"]
-    return Summary(records, audit(splits["main"]), verdict_metric(settings), significance, decimals), failures
+    return Summary(
+        [record.as_json() for record in records],
+        audit(splits["main"]),
+        verdict_metric(settings),
+        significance,
+        decimals,
+    ), failures

@@ -100,7 +100,7 @@ def _with_grid_winners(methods: dict[str, Settings], split: Split, folder: Path,
     shared = planned.settings[0]
     records, failures = run_jobs(jobs, {"main": split}, folder / "grid", planned.options, shared["show_progress"])
     scores = defaultdict(list)
-    for record in records:
+    for record in (record.as_json() for record in records):
         if record["label"] not in failures:
             scores[record["label"]].append(record["valid"][shared["valid_metric"]])
     worst_first = sorted(

@@ -142,17 +142,19 @@ def _removed_if_unused(folders: set[Path]) -> Iterator[None]:
 
 @contextmanager
 def _locked(folder: Path, wait: bool) -> Iterator[None]:
-    lock = FileLock(folder / _LOCK, timeout=-1 if wait else 0)
+    # One lock object for each folder lets a run convert its data into the very folder that it writes to.
+    lock = FileLock(folder / _LOCK, is_singleton=True)
     with explaining_failed_writes(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
-            lock.acquire()
+            lock.acquire(timeout=-1 if wait else 0)
         except Timeout:
             raise OutputError(f"another run is writing to {folder}. Wait for it or choose another folder.") from None
     try:
         yield
     finally:
         # Elsewhere the file can safely go only while it is held. Windows forbids that, and filelock removes it after.
-        with suppress(OSError):
-            (folder / _LOCK).unlink()
+        if lock.lock_counter == 1:
+            with suppress(OSError):
+                (folder / _LOCK).unlink()
         lock.release()

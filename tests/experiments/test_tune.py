@@ -14,7 +14,7 @@ from support import COMMAND, ROOT, SMALL, flags, quick, read_example, run_comman
 
 from recbole_lcdr import convert, make_trainable, train, tune
 from recbole_lcdr.errors import ConfigError
-from recbole_lcdr.experiments.tuning.cluster import ray_session
+from recbole_lcdr.experiments.cluster import ray_session
 
 pytestmark = pytest.mark.ray
 GRID = "learning_rate choice [0.02, 0.01, 0.005, 0.001, 0.0001]\nweight_decay choice [1e-5, 1e-6]\n"

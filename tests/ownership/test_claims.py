@@ -2,6 +2,7 @@
 
 import errno
 import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -103,8 +104,11 @@ def test_what_a_kill_leaves_is_taken_up_again():
 
 def test_a_second_run_is_refused_and_an_unused_folder_leaves_no_trace():
     work, folder = Work("study", RESULTS), Path("saved/deep/out")
-    with claim(folder, work), pytest.raises(OutputError, match="another run is writing"), claim(folder, work):
-        pass
+    with claim(folder, work), ThreadPoolExecutor() as other:
+        with claim(folder, Work("data set", ("rows.inter",)), wait=True):  # The run itself may.
+            pass
+        with pytest.raises(OutputError, match="another run is writing"):
+            other.submit(claim(folder, work).__enter__).result()
     assert not os.listdir()
 
 

@@ -1,1 +1,1 @@
-"""Hyper-parameter search. All code that touches Ray lives here."""
+"""The ``tune`` command: a search of one model's settings on Ray Tune."""

@@ -5,7 +5,7 @@ from typing import Any
 from ray.tune.experiment import Trial
 from ray.tune.schedulers import ASHAScheduler, FIFOScheduler
 
-from recbole_lcdr.settings.sections import Settings
+from recbole_lcdr.settings.tune import TuneOptions
 
 
 class _NewestFirst(FIFOScheduler):
@@ -23,8 +23,8 @@ class _ASHA(_NewestFirst, ASHAScheduler):
     pass
 
 
-def make_scheduler(options: Settings) -> FIFOScheduler:
-    if options["scheduler"] == "fifo":
+def make_scheduler(options: TuneOptions) -> FIFOScheduler:
+    if options.scheduler == "fifo":
         return _NewestFirst()
     # Trials end by their own early stopping, so ASHA needs no limit of its own.
-    return _ASHA(max_t=10**8, grace_period=options["grace_epochs"], reduction_factor=3)
+    return _ASHA(max_t=10**8, grace_period=options.grace_epochs, reduction_factor=3)

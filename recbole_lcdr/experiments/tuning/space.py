@@ -3,7 +3,7 @@
 import itertools
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,6 @@ from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.settings.catalog import ModelEntry
 from recbole_lcdr.settings.keys import refuse_unknown
 from recbole_lcdr.settings.properties import read_yaml
-from recbole_lcdr.settings.sections import Settings
 
 _ARITY = {"uniform": 2, "loguniform": 2, "quniform": 3}
 _HYPER_LINE = re.compile(r"(\w+)\s+(\w+)\s+(.+)")
@@ -35,42 +34,61 @@ class Range:
             return self.snap(math.exp(rng.uniform(math.log(self.low), math.log(self.high))))
         return self.snap(rng.uniform(self.low, self.high))
 
+    def clip(self, value: float) -> float:
+        return min(max(value, self.low), self.high)
+
     def snap(self, value: float) -> float:
+        """The nearest value that a trial may have, in six digits at most."""
         value = round(value / self.step) * self.step if self.step else value
-        value = float(f"{min(max(value, self.low), self.high):.6g}")
+        value = float(f"{self.clip(value):.6g}")
         return int(value) if self.step and value.is_integer() else value
 
 
 Space = dict[str, list | Range]
+Point = dict[str, Any]  # A value for each setting of a space. Which settings those are is up to the user.
 
 
-def load_space(params_file: str | None, model: ModelEntry, fixed: Mapping[str, Any]) -> Space:
+def load_space(params_file: str | None, model: ModelEntry, fixed: Collection[str]) -> Space:
     """The file's space, or the model's own without the settings that the user has ``fixed``."""
-    written = _read(Path(params_file)) if params_file else {k: v for k, v in model.space.items() if k not in fixed}
+    if params_file:
+        written = _read(Path(params_file))
+    else:
+        written = {key: values for key, values in model.space.items() if key not in fixed}
     if not written:
         raise ConfigError(f"there is nothing to search for {model.name}. List settings in a --params_file.")
-    refuse_unknown(written, model.defaults, "train", f"a search of {model.name}")
-    return {key: _dimension(key, value, model) for key, value in written.items()}
+    refuse_unsearchable(written, model)
+    return {key: _dimension(key, values, model) for key, values in written.items()}
+
+
+def refuse_unsearchable(keys: Collection[str], model: ModelEntry) -> None:
+    """Only a model's own settings can be searched: any other would change what the trials are compared on."""
+    refuse_unknown(keys, model.defaults, "train", f"a search of {model.name}")
 
 
 def grid_size(space: Space) -> float:
+    """Infinite if a setting has a range."""
     return math.prod(len(values) if isinstance(values, list) else math.inf for values in space.values())
 
 
-def grid_points(space: Space) -> Iterator[Settings]:
-    lists: Any = space.values()
+def grid_points(space: Space) -> Iterator[Point]:
+    """Every point of a space that has only lists."""
+    lists = [values for values in space.values() if isinstance(values, list)]
     return (dict(zip(space, values, strict=True)) for values in itertools.product(*lists))
 
 
-def random_points(space: Space, seed: int) -> Iterator[Settings]:
+def random_points(space: Space, seed: int) -> Iterator[Point]:
     """Distinct points, in an order that does not depend on how many are taken."""
     rng, seen = np.random.default_rng(seed), set()
     # Ranges with a step may hold fewer points than are asked for.
     for _ in range(10**6):
-        point = {key: v[rng.integers(len(v))] if isinstance(v, list) else v.draw(rng) for key, v in space.items()}
+        point = {key: _draw(values, rng) for key, values in space.items()}
         if repr(point) not in seen:
             seen.add(repr(point))
             yield point
+
+
+def _draw(values: list | Range, rng: np.random.Generator) -> Any:
+    return values.draw(rng) if isinstance(values, Range) else values[rng.integers(len(values))]
 
 
 def _read(path: Path) -> dict[str, Any]:
@@ -97,22 +115,30 @@ def _hyper_line(line: str, path: Path) -> tuple[str, Any]:
 
 
 def _dimension(key: str, written: Any, model: ModelEntry) -> list | Range:
-    kind, values = (
-        next(iter(written.items())) if isinstance(written, dict) and len(written) == 1 else ("choice", written)
-    )
+    """A list, a single value, or ``{kind: values}``."""
+    names_its_kind = isinstance(written, dict) and len(written) == 1
+    [(kind, values)] = written.items() if names_its_kind else [("choice", written)]
     if kind == "choice" and values != []:
-        checked = [model.checked(key, value) for value in (values if isinstance(values, list) else [values])]
-        return list({repr(value): value for value in checked}.values())
-    try:
-        low, high, *step = map(float, values)
-        if len(values) != _ARITY[kind] or not -math.inf < low < high < math.inf or min(step, default=1) <= 0:
-            raise ValueError
-        if kind == "loguniform" and low <= 0:
-            raise ValueError
-    except (KeyError, TypeError, ValueError):
+        choices = [model.checked(key, value) for value in (values if isinstance(values, list) else [values])]
+        return list({repr(value): value for value in choices}.values())
+    numbers = _range_numbers(kind, values)
+    if numbers is None:
         raise ConfigError(
             f"the space of '{key}' is {written!r}. Give a list of values, {{uniform: [low, high]}}, "
             "{loguniform: [low, high]} with low above 0, or {quniform: [low, high, step]}."
-        ) from None
-    is_whole = isinstance(model.checked(key, low), int) & isinstance(model.checked(key, high), int)
-    return Range(low, high, kind == "loguniform", step[0] if step else 1 if is_whole else None)
+        )
+    low, high, *given_step = numbers
+    ends = [model.checked(key, low), model.checked(key, high)]
+    step_of_its_type = 1 if all(isinstance(end, int) for end in ends) else None
+    return Range(low, high, log=kind == "loguniform", step=given_step[0] if given_step else step_of_its_type)
+
+
+def _range_numbers(kind: str, values: Any) -> list[float] | None:
+    """Low, high and perhaps a step; None unless they make a range of this kind."""
+    try:
+        low, high, *step = numbers = [float(value) for value in values]
+    except (TypeError, ValueError):
+        return None
+    floor = 0 if kind == "loguniform" else -math.inf
+    is_range = len(numbers) == _ARITY.get(kind) and floor < low < high < math.inf and min(step, default=1) > 0
+    return numbers if is_range else None
