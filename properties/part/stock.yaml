@@ -9,7 +9,6 @@ search_space:
   weight_decay: [0.0, 1.0e-5]
 closed_form: # These take no gradient steps; each is listed with its search space.
   ADMMSLIM: {lambda2: [1.0, 10.0, 200.0, 1000.0]}
-  EASE: {reg_weight: [1.0, 10.0, 50.0, 250.0, 1000.0]}
   ItemKNN: {k: [10, 50, 100, 200], shrink: [0.0, 1.0, 10.0]}
   NCEPLRec: {rank: [10, 50, 100]}
   Random: {}

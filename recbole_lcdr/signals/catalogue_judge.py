@@ -75,6 +75,11 @@ class CatalogueJudge(Judge):
         self._like_weights *= n_likes.sum() / max(n_likes @ self._like_weights, 1)
         self._contests: list[_Contests] = []
 
+    @property
+    def wants_more_users(self) -> bool:
+        """Whether more validation users would make the weights noticeably surer."""
+        return self.log.n_users < _MOST_USERS
+
     def renew_candidates(self, studies: Sequence[Study]) -> None:
         """Take each user's candidates from the best blend so far; at first, from the priors."""
         if not self.log.n_users:

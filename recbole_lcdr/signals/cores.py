@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
 
@@ -16,11 +17,16 @@ def n_cores() -> int:
     return min((library["num_threads"] for library in _blas().info()), default=1)
 
 
+def at_most(cores: int) -> AbstractContextManager[object]:
+    """Within this block, BLAS and ``map_on_cores`` use no more than ``cores``."""
+    return _blas().limit(limits=min(cores, n_cores()))
+
+
 def map_on_cores(work: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
     """``work`` applied to each of ``parts``, in their order."""
     if len(parts) <= 1 or n_cores() == 1:
         return list(map(work, parts))
-    with ThreadPoolExecutor(n_cores()) as pool, _blas().limit(limits=1):
+    with ThreadPoolExecutor(n_cores()) as pool, at_most(1):
         return list(pool.map(work, parts))
 
 

@@ -10,6 +10,7 @@ from recbole_lcdr.signals.log import Log
 from recbole_lcdr.signals.spectrum import Communities
 
 _PRIOR_VARIANCES = np.logspace(-3, 2, 21)  # As multiples of a typical estimate's squared standard error.
+_STATISTIC_SPREAD = 0.3  # About that of a leading feature.
 _LEAST_EVIDENCE = 1.0  # Effects that raise the log-likelihood by less than this are taken for noise.
 
 
@@ -74,13 +75,14 @@ class Corrector:
 
 
 def item_descriptors(log: Log, item_features: np.ndarray, communities: Communities | None) -> np.ndarray:
-    """[items, any]: each item's features, place in the graph, popularity and like rate, on like scales."""
+    """[items, any]: each item's features, place in the graph, popularity, like rate and audience, on like scales."""
     counts = log.item_sums()
-    statistics = np.c_[np.log1p(counts), (log.item_sums(log.labels) + 10 * log.labels.mean()) / (counts + 10)]
+    activity, generosity = _traits(log, None)[log.users].T
+    means = [log.item_sums(values - values.mean()) / (counts + 10) for values in (log.labels, activity, generosity)]
+    statistics = np.column_stack([np.log1p(counts), *means])
+    statistics *= _STATISTIC_SPREAD / statistics.std(axis=0).clip(min=1e-3)
     places = [] if communities is None else [communities.vectors]
-    return np.column_stack([item_features, *places, 0.3 * statistics / statistics.std(axis=0).clip(min=1e-3)]).astype(
-        np.float32
-    )
+    return np.column_stack([item_features, *places, statistics]).astype(np.float32)
 
 
 def prior_variance(products: np.ndarray, sizes: np.ndarray, noise: float) -> float:

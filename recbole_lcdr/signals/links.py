@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
-from scipy.sparse import csc_array, csr_array
+from scipy.sparse import csc_array, csr_array, vstack
 
 from recbole_lcdr.signals.base import LinkSignal, scaled
 from recbole_lcdr.signals.blocks import Block
@@ -16,6 +16,8 @@ from recbole_lcdr.signals.roles import in_role
 _DENSE_SHARE = 0.04  # A user who has more of a block's items than this is quicker in a dense product.
 _USERS_PER_PRODUCT = 4096
 _SHORTEST_WINDOW, _MOST_SUCCESSIONS = 3, 10_000_000
+_SHORTEST_REACH, _MOST_MEETINGS = 20, 300_000_000
+_ITEMS_PER_TASK = 512
 _PRIOR_USERS = 5
 
 
@@ -32,12 +34,18 @@ class Links(LinkSignal):
 
 @dataclass(frozen=True)
 class PlainLinks(LinkSignal):
-    """Links that each liked item draws on in full, however long the history."""
+    """Links that each liked item draws on in full: once, or for each time that it was liked."""
 
     links: csr_array
+    counts_repeats: bool
 
     def views(self, log: Log) -> dict[str, csr_array]:
-        return {"fit": log.liked}
+        return {"fit": likes(log, self.counts_repeats)}
+
+
+def likes(log: Log, counts_repeats: bool) -> csr_array:
+    """[users, items]: whether, or how often, each pair was liked."""
+    return log.matrix(log.labels * log.repeats) if counts_repeats else log.liked
 
 
 def ease_links(matrix: csr_array, penalties: np.ndarray, blocks: Sequence[Block], n_links: int) -> csr_array:
@@ -59,7 +67,9 @@ def ease_links(matrix: csr_array, penalties: np.ndarray, blocks: Sequence[Block]
         weights = cho_solve(factor, wanted, overwrite_b=True, check_finite=False).T
         weights /= -weights.diagonal()[:, None]
         np.fill_diagonal(weights, 0)
-        kept = np.argpartition(-np.abs(weights), min(n_links, len(gram)) - 1)[:, :n_links]
+        if n_links >= len(gram):
+            return weights, np.broadcast_to(block.items.astype(np.int32), weights.shape)
+        kept = np.argpartition(-np.abs(weights), n_links)[:, :n_links]
         return np.take_along_axis(weights, kept, axis=1), block.items.astype(np.int32)[kept]
 
     weights, sources = map(np.concatenate, zip(*map_on_cores(solve, blocks), strict=True))
@@ -68,6 +78,31 @@ def ease_links(matrix: csr_array, penalties: np.ndarray, blocks: Sequence[Block]
     links = csc_array((weights[by_target].ravel(), sources[by_target].ravel(), offsets), (len(weights),) * 2).tocsr()
     links.eliminate_zeros()
     return links
+
+
+def shared_user_links(log: Log, n_links: int) -> csr_array:
+    """How many users two items share, with long histories and popular items counting for less.
+
+    It is the filter R̃ᵀR̃ of the degree-normalised log, leaning further towards rare items. Unlike EASE it needs no
+    blocks, so it also links the items that blocks put apart.
+
+    Args:
+        log: In a large one, only the latest pairs of each history are read.
+        n_links: How many links into each item are kept.
+    """
+    reach = max(_SHORTEST_REACH, _MOST_MEETINGS // max(len(log), 1))
+    matrix = log.shown if log.lengths.max() <= reach else log.matrix(log.later < reach)
+    counts = matrix.sum(axis=0) + 1
+    sources = scaled(matrix, rows=1 / (matrix.sum(axis=1) + 1), columns=counts**-0.6)
+    targets = scaled(matrix, columns=counts**-0.75).T.tocsr()
+
+    def strongest_into(start: int) -> csr_array:
+        shared = targets[start : start + _ITEMS_PER_TASK] @ sources
+        shared.data[shared.indices == start + _row_numbers(shared)] = 0
+        return _strongest(shared, n_links)
+
+    into = map_on_cores(strongest_into, range(0, log.n_items, _ITEMS_PER_TASK))
+    return csr_array(vstack(into, "csr").T.tocsr())
 
 
 def next_item_links(log: Log, window: int, n_links: int) -> csr_array:
@@ -106,11 +141,17 @@ def _gram(matrix: csr_array) -> np.ndarray:
 
 
 def _strongest(links: csr_array, n_links: int) -> csr_array:
-    """The ``n_links`` largest of each row's positive links."""
-    rows = np.repeat(np.arange(links.shape[0]), np.diff(links.indptr))
-    # The bits of a positive float order as it does, so one sort of whole numbers ranks every row at once.
-    order = np.argsort((rows << 32) - links.data.view(np.int32))
-    kept = links.copy()
-    kept.data[order[np.arange(links.nnz) - links.indptr[rows] >= n_links]] = 0
-    kept.eliminate_zeros()
-    return kept
+    """The ``n_links`` largest of each row's links, none of which is negative. A tie for the last place is dropped."""
+    rows = _row_numbers(links)
+    # The bits of such a float order as it does, so one sort of whole numbers ranks every row at once.
+    keys = (rows << 32) - links.data.view(np.int32)
+    is_long = np.diff(links.indptr) > n_links
+    first_dropped = np.full(links.shape[0], np.iinfo(np.int64).max)
+    first_dropped[is_long] = np.sort(keys)[links.indptr[:-1][is_long] + n_links]
+    kept = np.flatnonzero((keys < first_dropped[rows]) & (links.data > 0))
+    offsets = np.searchsorted(kept, links.indptr).astype(np.int32)
+    return csr_array((links.data[kept], links.indices[kept], offsets), links.shape)
+
+
+def _row_numbers(matrix: csr_array) -> np.ndarray:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))

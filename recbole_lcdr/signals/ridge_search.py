@@ -12,7 +12,7 @@ _STEP = 0.7
 _PENALTIES = ("factors", "user_bias", "item_bias", "item_features", "confounder")
 # On small data fits are cheap and validation is noisy, so more are tried and the best few are averaged.
 _PAIRS_PER_ROUND, _MOST_FITS_PER_ROUND, _MOST_FITS_KEPT = 250_000, 10, 8
-_PAIRS_IN_ALL = 2_000_000
+_PAIRS_IN_ALL = 6_000_000
 _LEAST_ROWS = 500  # Fewer validation rows cannot tell settings apart.
 
 
@@ -22,21 +22,26 @@ class RidgeSearch:
     Args:
         confounded: As for ``Workshop.sides``.
         evidence: How good a fit is; bigger is better.
+        n_rows: How many validation rows say so.
+
+    Attributes:
+        most_rounds: How many rounds can be worth their cost.
     """
 
-    def __init__(self, workshop: Workshop, confounded: bool, evidence: Callable[[RidgeFit], float], seed: int) -> None:
+    def __init__(
+        self, workshop: Workshop, confounded: bool, evidence: Callable[[RidgeFit], float], n_rows: int, seed: int
+    ) -> None:
         self.workshop, self.confounded, self.evidence = workshop, confounded, evidence
         self._rng = np.random.default_rng(seed)
-        self._fits_per_round = int(np.clip(_PAIRS_PER_ROUND // len(workshop.log), 1, _MOST_FITS_PER_ROUND))
         self._kept: list[tuple[float, RidgeFit]] = []  # Best first.
+        self._fits_per_round = self.most_rounds = 1
+        if n_rows >= _LEAST_ROWS:
+            self._fits_per_round = int(np.clip(_PAIRS_PER_ROUND // len(workshop.log), 1, _MOST_FITS_PER_ROUND))
+            self.most_rounds = _PAIRS_IN_ALL // (self._fits_per_round * len(workshop.log))
 
-    def n_rounds(self, n_rows: int) -> int:
-        """How many rounds are worth their cost, given ``n_rows`` validation rows."""
-        return 1 if n_rows < _LEAST_ROWS else _PAIRS_IN_ALL // (self._fits_per_round * len(self.workshop.log))
-
-    def next_round(self, n_rows: int) -> list[RidgeFit]:
+    def next_round(self) -> list[RidgeFit]:
         """Try some settings, and return the best fits so far."""
-        for _ in range(1 if n_rows < _LEAST_ROWS else self._fits_per_round):
+        for _ in range(self._fits_per_round):
             settings, near = (self._proposal(), self._kept[0][1]) if self._kept else (self.workshop.usual_ridge, None)
             fit = self.workshop.rating_fit(settings, self.confounded, near, int(self._rng.integers(2**32)))
             self._kept.append((self.evidence(fit), fit))

@@ -12,10 +12,10 @@ _PRIOR_PAIRS = 3  # A history of this many pairs has about 70% of a long one's s
 _FAINT = 0.02  # A decayed weight below this is dropped, which keeps the recent views short.
 
 
-def _above_own_mean(log: Log) -> np.ndarray:
-    """Ratings in standard deviations of their user's own, so that a history on any scale reads alike."""
+def _above_own_mean(log: Log, values: np.ndarray) -> np.ndarray:
+    """``values`` in standard deviations of their user's own, so that a history on any scale reads alike."""
     lengths = log.lengths.clip(min=1)
-    gaps = log.ratings - (log.user_sums(log.ratings) / lengths)[log.users]
+    gaps = values - (log.user_sums(values) / lengths)[log.users]
     return gaps / np.sqrt(log.user_sums(gaps**2) / lengths + 1e-6)[log.users]
 
 
@@ -27,7 +27,8 @@ def _decayed(log: Log, reach: float) -> np.ndarray:
 _WEIGHTS: dict[str, Callable[[Log], np.ndarray]] = {
     "shown": lambda log: np.ones(len(log)),
     "liked": lambda log: log.labels > 0,
-    "rated": _above_own_mean,
+    "preferred": lambda log: _above_own_mean(log, log.labels),
+    "rated": lambda log: _above_own_mean(log, log.ratings),
     "repeated": lambda log: np.log(log.repeats),
     "latest": lambda log: _decayed(log, 2),
     "recent": lambda log: _decayed(log, 12),

@@ -1,11 +1,10 @@
 """An anytime search for the signals that a log deserves: cheap and useful ones first, each kept only if it helps."""
 
-from abc import ABC, abstractmethod
+from collections import deque
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar, Generic, TypeVar
-
-import numpy as np
 
 from recbole_lcdr.scoring import Histories
 from recbole_lcdr.signals.base import Signal
@@ -27,10 +26,15 @@ SomeJudge = TypeVar("SomeJudge", bound=Judge)
 
 # Up to this size every fit takes a moment, so the search also tries what seldom helps.
 _SMALL_PAIRS, _SMALL_ITEMS = 250_000, 4000
+_NOTABLE_GAIN = 0.002  # In log-likelihood per validation row.
 
 
-class Search(ABC, Generic[SomeJudge]):
-    """Holds the signals kept so far. After any of its ``steps``, ``scorer`` is a whole model."""
+class Search(Generic[SomeJudge]):
+    """Holds the signals kept so far. After any step, ``scorer`` is a whole model.
+
+    Attributes:
+        steps: What is still to do, in order. A step may add another.
+    """
 
     effort: ClassVar[Effort]
 
@@ -40,10 +44,21 @@ class Search(ABC, Generic[SomeJudge]):
         self.is_small = len(materials.log) <= _SMALL_PAIRS and materials.log.n_items <= _SMALL_ITEMS
         self.studies: dict[str, Study] = {}
         self.recipes: dict[str, Recipe] = {}
+        self.steps: deque[Step] = deque()
 
-    @abstractmethod
-    def steps(self) -> list[Step]:
-        """What to do, in order."""
+    def advance(self) -> None:
+        """Take the next step."""
+        self.steps.popleft()()
+
+    def finish(self) -> None:
+        """Take all the steps that are left."""
+        while self.steps:
+            self.advance()
+
+    def remade(self, materials: Materials, scorer: BlendedScorer) -> BlendedScorer:
+        """``scorer``, which this search gave, with its signals made again from other materials."""
+        workshop = Workshop(materials, self.options, self.effort)
+        return replace(scorer, signals=scorer.signals | {name: make(workshop) for name, make in self.recipes.items()})
 
     def scorer(self) -> BlendedScorer:
         """The best blend of the signals kept so far."""
@@ -89,11 +104,12 @@ class CatalogueSearch(Search[CatalogueJudge]):
 
     def __init__(self, materials: Materials, options: Options, held_out: Log) -> None:
         super().__init__(materials, options, CatalogueJudge(materials.log, held_out))
-
-    def steps(self) -> list[Step]:
-        log, steps = self.materials.log, [self._start]
-        if self.options.use_item_links and log.times is not None:
+        log, steps = materials.log, self.steps
+        steps.append(self._start)
+        if options.use_item_links and log.times is not None:
             steps.append(self._add_order)
+        if options.use_item_links:
+            steps.append(self._add_shared_users)
         if self.options.use_implicit_factors:
             steps.append(self._add_factors)
         if not log.likes_only:
@@ -102,7 +118,7 @@ class CatalogueSearch(Search[CatalogueJudge]):
             steps.append(self._tune)
         if self.is_small and self.materials.phase_one is not None:
             steps.append(self._add_exposure)
-        return [*steps, self._renew]
+        steps.append(self._renew)
 
     def reweighed(self, held_out: Log) -> BlendedScorer:
         """The kept signals, blended by other held-out pairs."""
@@ -124,6 +140,9 @@ class CatalogueSearch(Search[CatalogueJudge]):
         self.offer("next items", partial(Workshop.next_items, window=30))
         self._renew()
         self.offer("very next items", partial(Workshop.next_items, window=3))
+
+    def _add_shared_users(self) -> None:
+        self.offer("shared users", Workshop.shared_users)
 
     def _add_factors(self) -> None:
         self.offer("shown factors", partial(Workshop.factors, liked_only=False))
@@ -158,27 +177,24 @@ class ShownSearch(Search[ShownJudge]):
     Args:
         rows: The validation rows.
         are_randomised: Only then do they say what is wrong with the log, and correct each item.
-        most_rounds: Of the search for the ridge fit's settings.
+        most_steps: The search for the ridge fit's settings takes no further rounds beyond this.
     """
 
     effort = Effort(work=6e9, n_links=250_000)
 
     def __init__(
-        self, materials: Materials, options: Options, rows: Histories, are_randomised: bool, most_rounds: int, seed: int
+        self, materials: Materials, options: Options, rows: Histories, are_randomised: bool, most_steps: int, seed: int
     ) -> None:
         super().__init__(materials, options, ShownJudge(materials.log, rows, options.use_graded_ratings))
-        self.are_randomised, self.most_rounds = are_randomised, most_rounds
-        self._is_confounded = materials.phase_one is not None
-        self._ridge = RidgeSearch(self.workshop, self._is_confounded, self._evidence_with, seed)
-
-    def steps(self) -> list[Step]:
-        steps = [self._start]
-        if self.options.use_item_links or self.options.use_implicit_factors:
-            steps.append(self._add_neighbours)
+        self.are_randomised, self._is_confounded = are_randomised, materials.phase_one is not None
+        self._ridge = RidgeSearch(self.workshop, self._is_confounded, self._evidence_with, self.judge.n_rows, seed)
+        self.steps.append(self._start)
+        if options.use_item_links or options.use_implicit_factors:
+            self.steps.append(self._add_neighbours)
         if self._is_confounded:
-            steps.append(self._add_exposure)
-        n_rounds = self._ridge.n_rounds(self.judge.n_rows)
-        return [*steps, *[self._search_ratings] * max(1, min(n_rounds, self.most_rounds - len(steps)))]
+            self.steps.append(self._add_exposure)
+        self._rounds_left = min(self._ridge.most_rounds, most_steps - len(self.steps))
+        self.steps.append(self._search_ratings)
 
     def _start(self) -> None:
         log, options = self.materials.log, self.options
@@ -204,9 +220,17 @@ class ShownSearch(Search[ShownJudge]):
         self.offer("exposure", lambda workshop: workshop.exposure)
 
     def _search_ratings(self) -> None:
-        fits = self._ridge.next_round(self.judge.n_rows)
+        fits = self._ridge.next_round()
         recipe = partial(Workshop.ratings, all_settings=[fit.settings for fit in fits], confounded=self._is_confounded)
         self.keep("ratings", recipe, RatingFits(self.workshop.sides(self._is_confounded), fits))
+        self._rounds_left -= 1
+        if self._rounds_left > 0 and (self.is_small or self._ratings_matter()):
+            self.steps.append(self._search_ratings)
+
+    def _ratings_matter(self) -> bool:
+        others = [study for name, study in self.studies.items() if name != "ratings"]
+        gain = self.judge.evidence([*self.studies.values()]) - self.judge.evidence(others)
+        return gain > _NOTABLE_GAIN * self.judge.n_rows
 
     def _evidence_with(self, fit: RidgeFit) -> float:
         study = self.judge.study("ratings", RatingFits(self.workshop.sides(self._is_confounded), [fit]))

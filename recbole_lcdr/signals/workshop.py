@@ -11,7 +11,7 @@ from recbole_lcdr.signals.base import Signal, scaled
 from recbole_lcdr.signals.blocks import Block, item_blocks
 from recbole_lcdr.signals.exposure import ExposureLogit
 from recbole_lcdr.signals.factors import FactorSettings, ImplicitFactors
-from recbole_lcdr.signals.links import Links, ease_links, next_item_links
+from recbole_lcdr.signals.links import Links, ease_links, next_item_links, shared_user_links
 from recbole_lcdr.signals.log import Log
 from recbole_lcdr.signals.ratings import RatingFits, RidgeFit, RidgeSettings, Sides
 from recbole_lcdr.signals.roles import TIMED_ROLES
@@ -21,6 +21,7 @@ from recbole_lcdr.signals.spectrum import Communities, leading_directions
 _COMMUNITY_WIDTH = 17
 _FACTOR_SWEEPS = 3
 _SMALLEST_BLOCK = 1024
+_NOTABLE_REPEATS = 1.02  # Rows per pair.
 _FEWEST_LINKS, _MOST_LINKS = 50, 400
 
 
@@ -77,7 +78,8 @@ class Workshop:
     @cached_property
     def is_graded(self) -> bool:
         """Whether ratings may be used, and say more than the labels do."""
-        return self.options.use_graded_ratings and len(np.unique(self.log.ratings)) > 2
+        unmerged = self.log.ratings[self.log.repeats == 1]
+        return self.options.use_graded_ratings and len(np.unique(unmerged)) > 2
 
     @property
     def graded(self) -> float:
@@ -95,11 +97,12 @@ class Workshop:
     def roles(self) -> tuple[str, ...]:
         """The roles that this log can tell apart."""
         log, roles = self.log, ["liked"]
-        roles += (
-            ["shown"] * (not log.likes_only)
-            + ["rated"] * self.is_graded
-            + ["repeated"] * bool(log.repeats.mean() > 1.02)
-        )
+        if not log.likes_only:
+            roles.append("shown")
+        if self.is_graded or not log.likes_only:
+            roles.append("rated" if self.is_graded else "preferred")
+        if log.repeats.mean() > _NOTABLE_REPEATS:
+            roles.append("repeated")
         if log.times is not None:
             roles += [role for role in TIMED_ROLES if role != "recent" or not log.likes_only]
         return tuple(roles)
@@ -133,6 +136,10 @@ class Workshop:
         links = ease_links(matrix, strength * (40 + 3 * counts), self._blocks, self._links_per_item)
         # That penalty also mutes what a popular item says about its user, which this gives back in part.
         return Links(scaled(links, rows=(counts + 1) ** 0.2), self.roles)
+
+    def shared_users(self) -> Signal:
+        roles = tuple(role for role in self.roles if role in ("liked", "shown", "recently liked"))
+        return Links(shared_user_links(self.log, self._links_per_item), roles)
 
     def next_items(self, window: int) -> Signal:
         return Links(next_item_links(self.log, window, self._links_per_item), ("latest", "recent"))

@@ -1,0 +1,6 @@
+schema: plus:EASESettings
+class: ease:EASE
+settings:
+  reg_weight: ~
+search_space:
+  reg_weight: [1.0, 10.0, 50.0, 250.0, 1000.0]
