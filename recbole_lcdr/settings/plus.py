@@ -40,6 +40,6 @@ class IALSSettings(MethodSettings):
         description="The penalty on squared factors, over background_weight; if unset, validation chooses it"
     )
     background_weight: Positive | None = Field(
-        description="The weight of each pair's pull towards 0, beside a like's towards 1; if unset, validation chooses it"
+        description="Each pair's pull towards 0, where a like's towards 1 is 1; if unset, validation chooses it"
     )
     ridge_sweeps: int = Field(ge=1, le=100, description="Alternations of user and item solves in each fit")
