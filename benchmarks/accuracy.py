@@ -35,15 +35,18 @@ def new_users(workload: Workload) -> Iterator[Line]:
         run.fit()
         return run
 
+    def tested(run: Run) -> float:
+        return run.trainer.evaluate(run.test)["ndcg@5"]
+
     def served(run: Run) -> tuple[float, float]:
         export_model(run.trainer.model, run.train, Path("served"))
         model, pairs = load("served"), (catalog.user_ids[test.users - 1], catalog.item_ids[test.items - 1])
         ndcg = run.trainer.ranker(run.test)(model.score(*pairs, history=history))["ndcg@5"]
         return ndcg, once(lambda: model.recommend(history=history))
 
-    popularity = trained("Popularity", True).score_test()[0]["test"]["ndcg@5"]
+    popularity = tested(trained("Popularity", True))
     for model in ("LCDR", "LCDRPlus"):
         as_new, seconds = served(trained(model, True))
-        as_known = trained(model, False).score_test()[0]["test"]["ndcg@5"]
+        as_known = tested(trained(model, False))
         note = f"NDCG@5 {as_new:.4f}; trained on {as_known:.4f}; popularity {popularity:.4f}"
         yield Line(f"{model}, top 10 for {len(users):,} new users", seconds, note=note)

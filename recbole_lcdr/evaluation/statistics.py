@@ -1,54 +1,129 @@
 """Whether one method really beats another."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from scipy import stats
 
-_RESAMPLES = 2000
+from recbole_lcdr.settings.study import BEST
+
 _POWER = 0.8
+_NEGLIGIBLE = 1e-6
+
+Outcome = Literal["better", "worse", "inconclusive", "no difference"]
+Source = Literal["users", "seeds", "splits"]
 
 
 @dataclass(frozen=True)
 class Verdict:
+    """A difference from a baseline, its interval, and what follows from them.
+
+    Attributes:
+        baseline: The name of what was compared with.
+        limit: For an inconclusive verdict, the largest source of uncertainty.
+        users_factor: For an inconclusive verdict, how many times as many users would settle a difference of the size
+            seen, if the users alone were uncertain. None if there are enough already.
+    """
+
     difference: float
     low: float
     high: float
-    outcome: Literal["better", "worse", "inconclusive", "no difference"]
-    users_needed: int | None = None  # Scored test users that would settle a difference of the size seen.
+    outcome: Outcome
+    baseline: str = ""
+    limit: Source | None = None
+    users_factor: float | None = None
 
     @property
     def interval(self) -> str:
         return f"{self.difference:+.4f} [{self.low:+.4f}, {self.high:+.4f}]"
 
 
-def judge(method: np.ndarray, baseline: np.ndarray, significance: float = 0.05, n_comparisons: int = 1) -> Verdict:
-    """Compare two [seeds, users] tables of a metric, paired by seed and by user.
+NO_DIFFERENCE = Verdict(0.0, 0.0, 0.0, "no difference")
 
-    The interval joins two uncertainties: which users were tested (a paired bootstrap) and which seeds were drawn.
-    Users alone would call two runs of one method different whenever there are enough users. The level is divided
-    among the comparisons (Bonferroni).
+
+@dataclass(frozen=True)
+class Gaps:
+    """One method's figures minus another's on one split.
+
+    Attributes:
+        values: [seeds, users].
+        users: Who each column is, in numbers that all splits share.
     """
-    gaps = method - baseline
-    (n_seeds, n_users), difference = gaps.shape, float(gaps.mean())
-    if not gaps.any():
-        return Verdict(0.0, 0.0, 0.0, "no difference")
+
+    values: np.ndarray
+    users: np.ndarray
+
+
+def judge(splits: Sequence[Gaps], level: float) -> Verdict:
+    """The verdict on the mean gap, where every split has the same seeds.
+
+    The interval joins the uncertainties of which users were tested, which seeds were drawn and how the users were
+    split. Users alone would call two runs of one method different whenever there are enough users.
+
+    Args:
+        level: The accepted chance that the interval misses.
+    """
+    if not any(split.values.any() for split in splits):
+        return NO_DIFFERENCE
+    means = np.array([split.values.mean(axis=1) for split in splits])  # [splits, seeds]
+    difference, (n_splits, n_seeds) = float(means.mean()), means.shape
+    user_error, n_users = _user_error(splits)
     if n_users < 2:
-        return Verdict(difference, -1.0, 1.0, "inconclusive")
-    quantile = 1 - significance / n_comparisons / 2
-    user_error = _bootstrap_error(gaps.mean(axis=0))
-    seed_margin = stats.t.ppf(quantile, n_seeds - 1) * stats.sem(gaps.mean(axis=1)) if n_seeds > 1 else 0.0
-    margin = math.hypot(stats.t.ppf(quantile, n_users - 1) * user_error, seed_margin)
-    low, high = difference - margin, difference + margin
+        return Verdict(difference, -1.0, 1.0, "inconclusive", limit="users")
+    quantile = 1 - level / 2
+    margins: dict[Source, float] = {"users": stats.t.ppf(quantile, n_users - 1) * user_error}
+    if n_seeds > 1:
+        margins["seeds"] = stats.t.ppf(quantile, n_seeds - 1) * stats.sem(means.mean(axis=0))
+    if n_splits > 1:
+        # Most of the spread between splits is the users' again, so a t quantile would make few splits worse than one.
+        margins["splits"] = stats.norm.ppf(quantile) * stats.sem(means.mean(axis=1))
+    margin = math.hypot(*margins.values())
+    limit = max(margins, key=margins.__getitem__)
+    return conclude(
+        difference, difference - margin, difference + margin, limit, users_factor(difference, user_error, level)
+    )
+
+
+def conclude(difference: float, low: float, high: float, limit: Source | None, factor: float | None) -> Verdict:
+    """The verdict that an interval implies. ``limit`` and ``factor`` are kept only if it is inconclusive."""
     if low > 0 or high < 0:
         return Verdict(difference, low, high, "better" if low > 0 else "worse")
-    if abs(difference) < 1e-6:
-        return Verdict(difference, low, high, "inconclusive")
-    needed = n_users * ((stats.norm.ppf(quantile) + stats.norm.ppf(_POWER)) * user_error / difference) ** 2
-    # If these users are enough already, it is the seeds that leave the question open.
-    return Verdict(difference, low, high, "inconclusive", math.ceil(needed) if needed > n_users else None)
+    return Verdict(difference, low, high, "inconclusive", limit=limit, users_factor=factor)
+
+
+def users_factor(difference: float, error: float, level: float) -> float | None:
+    """How many times as many users give an 80% chance to detect ``difference``, if more are needed."""
+    if abs(difference) < _NEGLIGIBLE:
+        return None
+    factor = ((stats.norm.ppf(1 - level / 2) + stats.norm.ppf(_POWER)) * error / difference) ** 2
+    return float(factor) if factor > 1 else None
+
+
+def judge_all(
+    names: Sequence[str], baseline: str, judge_pair: Callable[[str, str, float], Verdict | None], significance: float
+) -> dict[str, Verdict]:
+    """Each name against the baseline, with intervals that hold all together (Bonferroni).
+
+    Args:
+        baseline: A name, or ``best``: each is then compared with the best of the others. Any pair might have been the
+            one picked, so the level is divided among all pairs.
+        judge_pair: The verdict on one name against another at a level, or None if they cannot be compared.
+    """
+    if baseline == BEST:
+        rivals = {name: [other for other in names if other != name] for name in names}
+        n_comparisons = math.comb(len(names), 2)
+    else:
+        rivals = {name: [baseline] for name in names if name != baseline}
+        n_comparisons = len(rivals)
+    verdicts = {}
+    for name, others in rivals.items():
+        judged = {other: judge_pair(name, other, significance / n_comparisons) for other in others}
+        if pairs := [replace(verdict, baseline=other) for other, verdict in judged.items() if verdict]:
+            verdicts[name] = _against_strongest(pairs)
+    return verdicts
 
 
 def t_test(method: np.ndarray, baseline: np.ndarray) -> float | None:
@@ -57,13 +132,24 @@ def t_test(method: np.ndarray, baseline: np.ndarray) -> float | None:
         return None
     if not (np.ptp(method) or np.ptp(baseline)):
         return float(method[0] == baseline[0])
-    moments = ((runs.mean(), runs.std(ddof=1), len(runs)) for runs in (method, baseline))
-    return float(stats.ttest_ind_from_stats(*next(moments), *next(moments), equal_var=False).pvalue)
+    ours, theirs = ((runs.mean(), runs.std(ddof=1), len(runs)) for runs in (method, baseline))
+    return float(stats.ttest_ind_from_stats(*ours, *theirs, equal_var=False).pvalue)
 
 
-def _bootstrap_error(values: np.ndarray) -> float:
-    """The standard error of the mean. Its tail quantiles would need far more resamples than its spread does."""
-    rng, size = np.random.default_rng(0), len(values)
-    per_chunk = min(_RESAMPLES, max(1, 2**20 // size))
-    means = [values[rng.integers(size, size=(per_chunk, size))].mean(axis=1) for _ in range(0, _RESAMPLES, per_chunk)]
-    return float(np.concatenate(means).std() * math.sqrt(size / (size - 1)))
+def _user_error(splits: Sequence[Gaps]) -> tuple[float, int]:
+    """The standard error that is due to the choice of users, and their number. A user in many splits counts once."""
+    by_user = [split.values.mean(axis=0) for split in splits]
+    shares = np.concatenate([(gaps - gaps.mean()) / len(gaps) / len(splits) for gaps in by_user])
+    users, positions = np.unique(np.concatenate([split.users for split in splits]), return_inverse=True)
+    influence = np.bincount(positions, shares)
+    return math.sqrt(influence @ influence * len(users) / max(len(users) - 1, 1)), len(users)
+
+
+def _against_strongest(pairs: Sequence[Verdict]) -> Verdict:
+    """The lead over the truly best rival is the least of the leads, so its bounds are the least of their bounds."""
+    strongest = min(pairs, key=lambda verdict: verdict.difference)
+    low, high = min(verdict.low for verdict in pairs), min(verdict.high for verdict in pairs)
+    if (low, high) == (strongest.low, strongest.high):
+        return strongest
+    verdict = conclude(strongest.difference, low, high, strongest.limit, strongest.users_factor)
+    return replace(verdict, baseline=strongest.baseline)

@@ -88,9 +88,7 @@ def train(**arguments: Any) -> Result:
         run = Run(settings, split, checkpoints)
         logger.info("Training %s. If it is stopped, add --output_dir=%s to resume.", name, folder)
         try:
-            fitted = run.fit()
-            figures, scores, _ = run.score_test()
-            record = RunRecord.model_validate(fitted | figures)
+            record, scores = run.tested(run.fit())
             shipped = run.refitted()
         except DivergedError:
             checkpoints.clear()  # They would only lead there again.
@@ -102,7 +100,8 @@ def train(**arguments: Any) -> Result:
         write_text(folder / "config.yaml", as_yaml(settings))
         facts = audit(split)
         seconds = time.perf_counter() - started
-        record = record.replace(seconds=seconds, audit=facts, paper=_in_the_paper(settings, facts), per_user=None)
+        record = record.replace(seconds=seconds, audit=facts, paper=_in_the_paper(settings, facts))
+        record = record.replace(per_user=None, codes=None)  # Only a study needs these.
         write_json(folder / "result.json", record.as_json())
         checkpoints.clear()
 

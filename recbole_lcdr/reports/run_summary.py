@@ -20,8 +20,8 @@ def run_lines(record: RunRecord, decimals: int) -> list[str]:
             lines.append(f"{name:<12}" + "  ".join(f"{key} {value:.{decimals}f}" for key, value in figures.items()))
     if lists := record.test_lists:
         lines.append(
-            f"Like rate of the top {lists.k}: {lists.like_rate:.3f} (95% interval {lists.low:.3f} to {lists.high:.3f}), "
-            f"from the {lists.rows:,} randomised test rows that fall in the lists."
+            f"Like rate of the top {lists.k}: {lists.like_rate:.3f} (95% interval {lists.low:.3f} to "
+            f"{lists.high:.3f}), from the {lists.rows:,} randomised test rows that fall in the lists."
         )
     if record.stopping_measure == POOLED_AUC:
         lines.append(f"Users have too few rows to rank among their own, so go by {POOLED_AUC}, where chance is 0.5.")

@@ -1,136 +1,167 @@
-"""From the records of many runs to means, verdicts and tables."""
+"""The runs of one data set, and the means and verdicts that follow from them."""
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import partial
 
 import numpy as np
-import pandas as pd
+from pydantic import JsonValue
 
-from recbole_lcdr.evaluation.statistics import Verdict, judge, t_test
-from recbole_lcdr.reports.paper import paper_figures
-from recbole_lcdr.reports.tables import Table
-from recbole_lcdr.settings.plans import BASELINE
+from recbole_lcdr.data.features import Features
+from recbole_lcdr.evaluation.statistics import Gaps, Verdict, judge, judge_all
+from recbole_lcdr.records import Figures, Part, RunRecord
+from recbole_lcdr.reports.tables import NO_FIGURE
+from recbole_lcdr.reports.wording import advice, metric_title, numbers, sentence
 
-PARTS = ("valid", "test", "test_unseen")
-NO_FIGURE = "–"
+Reading = Callable[[RunRecord], float | None]  # One number of a run, if the run has it.
 
 
-@dataclass
+def figure(part: Part, metric: str) -> Reading:
+    """The reading of one metric."""
+    return lambda run: run.figures(part).get(metric)
+
+
+@dataclass(frozen=True)
+class Method:
+    """What a label stands for: what the method learns from, and its settings."""
+
+    information: str
+    settings: Mapping[str, JsonValue]
+
+
+@dataclass(frozen=True)
+class SplitRuns:
+    """The runs on one split, by label.
+
+    Attributes:
+        scored_users: For each part, whose values a run's ``per_user`` holds.
+    """
+
+    split_seed: int
+    runs: Mapping[str, Sequence[RunRecord]]
+    scored_users: Mapping[Part, np.ndarray]
+
+
+@dataclass(frozen=True)
+class DataFacts:
+    """What a reader must know about a data set.
+
+    Attributes:
+        audit: Its audit, in words.
+        bias: Why its figures are biased. Empty if its test rows are randomised.
+        random_users: How many users have randomised rows.
+        has_overlap: Whether some test pairs are also in the training log.
+        is_papers: Whether it is one of the paper's data sets, which keep the paper's protocol.
+        paper: The paper's figures by method, if the data's counts are the paper's.
+    """
+
+    name: str
+    audit: list[str]
+    bias: str
+    random_users: int
+    has_overlap: bool
+    is_papers: bool
+    paper: Mapping[str, Figures]
+    user_features: Features
+
+    @property
+    def mark(self) -> str:
+        """What follows a title over its figures."""
+        return " (biased)" if self.bias else ""
+
+
+@dataclass(frozen=True)
 class Summary:
-    records: list[dict[str, Any]]
-    audit: dict[str, Any]
-    metric: str  # The one that verdicts are about.
+    """A study's runs on one data set.
+
+    Attributes:
+        metric: The one that verdicts are about.
+    """
+
+    data: DataFacts
+    splits: Sequence[SplitRuns]
+    methods: Mapping[str, Method]
+    metric: str
     significance: float
     decimals: int
 
-    @cached_property
-    def runs(self) -> dict[str, list[dict[str, Any]]]:
-        by_label = defaultdict(list)
-        for record in self.records:
-            by_label[record["label"]].append(record)
-        return dict(by_label)
+    @property
+    def verdict_part(self) -> Part:
+        """Pairs that a model could have remembered decide no verdict, except where the paper's protocol has them."""
+        return "test_unseen" if self.data.has_overlap and not self.data.is_papers else "test"
+
+    @property
+    def all_runs(self) -> list[RunRecord]:
+        return [run for label in self.methods for run in self.runs(label)]
 
     @property
     def test_metrics(self) -> list[str]:
-        return list(self.records[0]["test"])
+        return list(dict.fromkeys(metric for run in self.all_runs for metric in run.figures("test")))
 
-    def frame(self) -> pd.DataFrame:
-        """One row for each run."""
-        extras = ("train_seconds", "inference_ms_per_row", "active_dimensions", "mcc")
-        return pd.DataFrame(
-            {"model": record["label"], "seed": record["seed"]}
-            | {f"{part}_{name}": value for part in PARTS for name, value in record[part].items()}
-            | {name: record[name] for name in extras if name in record}
-            for record in self.records
-        )
+    @property
+    def seeds(self) -> list[int]:
+        return sorted({run.seed for run in self.all_runs})
 
-    def values(self, label: str, part: str, metric: str | None = None) -> np.ndarray:
-        """One value per seed: a metric of valid, test or test_unseen, or another number of the record."""
-        found = (
-            run[part].get(metric or self.metric) if part in PARTS else run.get(part) for run in self.runs.get(label, [])
-        )
-        return np.array([value for value in found if value is not None], dtype=float)
+    @property
+    def split_seeds(self) -> list[int]:
+        return [split.split_seed for split in self.splits]
 
-    def spread(self, label: str, part: str, metric: str | None = None, decimals: int | None = None) -> str:
-        values, decimals = self.values(label, part, metric), self.decimals if decimals is None else decimals
+    @property
+    def source(self) -> str:
+        """The data set, its splits and the seeds, in a sentence."""
+        bias = " Its test rows are not randomised, so these figures are biased." if self.data.bias else ""
+        return f"Data set {self.data.name}; split seed {numbers(self.split_seeds)}; seed {numbers(self.seeds)}.{bias}"
+
+    def runs(self, label: str) -> list[RunRecord]:
+        """A label's runs on all splits."""
+        return [run for split in self.splits for run in split.runs.get(label, ())]
+
+    def values(self, label: str, reading: Reading) -> np.ndarray:
+        """One value for each run that has it."""
+        return np.array([value for value in map(reading, self.runs(label)) if value is not None], dtype=float)
+
+    def seed_means(self, label: str, part: Part) -> np.ndarray:
+        """For each seed, the verdict's metric averaged over the splits."""
+        by_seed = defaultdict(list)
+        for run in self.runs(label):
+            if self.metric in run.figures(part):
+                by_seed[run.seed].append(run.figures(part)[self.metric])
+        return np.array([np.mean(values) for values in by_seed.values()])
+
+    def spread(self, label: str, reading: Reading, decimals: int | None = None) -> str:
+        """Mean ± standard deviation over runs."""
+        values, decimals = self.values(label, reading), self.decimals if decimals is None else decimals
         if len(values) < 2:
             return f"{values[0]:.{decimals}f}" if len(values) else NO_FIGURE
         return f"{values.mean():.{decimals}f} ± {values.std(ddof=1):.{decimals}f}"
 
-    def verdicts(self, labels: list[str], baseline: str = BASELINE, part: str = "test") -> dict[str, Verdict]:
-        """Each label against the baseline, on the seeds that both have, corrected for their number."""
-        theirs = {run["seed"]: run["per_user"].get(part) for run in self.runs.get(baseline, [])}
-        rivals, verdicts = [label for label in labels if label != baseline and label in self.runs], {}
-        for label in rivals:
-            pairs = [
-                (run["per_user"][part], theirs[run["seed"]]) for run in self.runs[label] if theirs.get(run["seed"])
-            ]
-            if pairs:
-                method, base = np.array(pairs).swapaxes(0, 1)
-                verdicts[label] = judge(method, base, self.significance, len(rivals))
-        return verdicts
+    def verdicts(self, labels: Sequence[str], baseline: str, part: Part | None = None) -> dict[str, Verdict]:
+        """Each label against the baseline, or against the ``best`` of the others, corrected for their number."""
+        finished = [label for label in labels if self.runs(label)]
+        return judge_all(finished, baseline, partial(self._judge, part or self.verdict_part), self.significance)
 
-    def sentence(self, label: str, verdict: Verdict, baseline: str = BASELINE) -> str:
-        figure = f"{metric_title(self.metric)} {verdict.interval}"
-        if verdict.outcome in ("better", "worse"):
-            return f"{label} is {verdict.outcome} than {baseline}: {figure}."
-        text = f"{label} against {baseline}: {verdict.outcome}. No evidence of a gain: {figure}."
-        if verdict.users_needed and self.audit["evaluation"] == "randomized":
-            scored = self.audit["test_users"] - self.audit["test_users_left_out"]
-            have = self.audit["test_users"] + self.audit["valid_users"]
-            needed = int(float(f"{verdict.users_needed * have / scored:.2g}"))
-            amount = "Over a million" if needed > 10**6 else f"About {max(needed, have + 1):,}"
-            return f"{text} {amount} randomised users would settle a gap this size; there are {have:,}."
-        return (
-            f"{text} More seeds may settle it."
-            if verdict.outcome == "inconclusive" and abs(verdict.difference) >= 1e-6 and not verdict.users_needed
-            else text
-        )
+    def sentence(self, label: str, verdict: Verdict) -> str:
+        """A verdict in words, with what would settle it."""
+        pairs = " on pairs that are not in the training log" if self.verdict_part == "test_unseen" else ""
+        text = sentence(label, verdict, f"{metric_title(self.metric)} {verdict.interval}{pairs}")
+        if self.data.bias and verdict.limit == "users":
+            return text  # More users of a biased test would settle nothing.
+        return text + advice(verdict, self.data.random_users, "randomised users")
 
-    def accuracy_table(
-        self, name: str, title: str, labels: list[str], paper_names: dict[str, str] | None = None
-    ) -> Table:
-        """Test and unseen-pair figures side by side, with the paper's where the data is the paper's."""
-        paper = paper_figures(self.audit)
-        published = [metric for metric in ("ndcg@5", "recall@5") if paper and metric in self.test_metrics]
-        header = ["Method", *map(metric_title, self.test_metrics), f"Unseen {metric_title(self.metric)}"]
-        header += [f"Paper {metric_title(metric)}" for metric in published]
-        rows = []
-        for label in labels:
-            shown = (paper_names or {}).get(label, label)
-            ours = [self.spread(label, "test", metric) for metric in self.test_metrics]
-            theirs = [f"{paper[shown][metric]:.4f}" if shown in paper else NO_FIGURE for metric in published]
-            rows.append([shown, *ours, self.spread(label, "test_unseen"), *theirs])
-        note = (
-            "Mean ± standard deviation over seeds. Unseen leaves out the test pairs that are also in the training log."
-        )
-        return Table(name, title, header, rows, note)
-
-    def verdict_table(self, verdicts: dict[str, Verdict], unseen: dict[str, Verdict]) -> Table:
-        rows = []
-        for label, verdict in verdicts.items():
-            p_value = t_test(self.values(label, "test"), self.values(BASELINE, "test"))
-            on_unseen = [unseen[label].interval, unseen[label].outcome] if label in unseen else [NO_FIGURE] * 2
-            rows.append(
-                [
-                    label,
-                    verdict.interval,
-                    verdict.outcome,
-                    *on_unseen,
-                    NO_FIGURE if p_value is None else f"{p_value:.2g}",
-                ]
-            )
-        note = (
-            f"Differences in {metric_title(self.metric)}. Together the intervals of a column hold with "
-            f"{1 - self.significance:.0%} confidence, over users and seeds. The t-test is the paper's: it treats the "
-            "test users as fixed and is not corrected, so it finds differences far more readily."
-        )
-        header = ["Method", "Difference", "Verdict", "Unseen difference", "Unseen verdict", "t-test p"]
-        return Table("verdicts", f"Against {BASELINE}", header, rows, note)
+    def _judge(self, part: Part, label: str, baseline: str, level: float) -> Verdict | None:
+        """The verdict from the seeds that both have finished on every split."""
+        ours, theirs = ([_per_user(split, name, part) for split in self.splits] for name in (label, baseline))
+        seeds = sorted(set.intersection(*map(set, ours + theirs)))
+        if not seeds:
+            return None
+        gaps = [
+            Gaps(np.array([np.subtract(first[seed], second[seed]) for seed in seeds]), split.scored_users[part])
+            for split, first, second in zip(self.splits, ours, theirs, strict=True)
+        ]
+        return judge(gaps, level)
 
 
-def metric_title(metric: str) -> str:
-    name, at, cutoff = metric.partition("@")
-    return (name.upper() if name in ("ndcg", "mrr", "map", "auc", "gauc") else name.capitalize()) + at + cutoff
+def _per_user(split: SplitRuns, label: str, part: Part) -> dict[int, list[float]]:
+    """Each seed's values, for the seeds that have any."""
+    return {run.seed: run.per_user[part] for run in split.runs.get(label, ()) if run.per_user and part in run.per_user}

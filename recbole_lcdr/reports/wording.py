@@ -1,5 +1,7 @@
 """Figures and verdicts in words, alike for every command."""
 
+from collections.abc import Mapping
+
 from recbole_lcdr.evaluation.pooled import POOLED_AUC
 from recbole_lcdr.evaluation.statistics import Verdict
 
@@ -37,3 +39,8 @@ def numbers(values: list[int]) -> str:
     """Whole numbers, as a range if they are consecutive."""
     is_range = len(values) > 2 and values == list(range(values[0], values[-1] + 1))
     return f"{values[0]} to {values[-1]}" if is_range else ", ".join(map(str, values))
+
+
+def settings_text(settings: Mapping[str, object]) -> str:
+    """``key=value`` for each setting that has a value."""
+    return ", ".join(f"{key}={value}" for key, value in settings.items() if value is not None) or "no settings"

@@ -8,6 +8,8 @@ from recbole_lcdr.settings.convert import FileOptions
 from recbole_lcdr.settings.fields import FilledListOf, ListOf, Location, Number, Text
 from recbole_lcdr.settings.options import ManyRunsOptions, WritingOptions
 
+BEST = "best"  # As a baseline: whichever of the others scores highest.
+
 
 class _VerdictOptions(WritingOptions):
     significance: Number = Field(gt=0, le=0.5, description="Chance of any false claim among the comparisons")
@@ -16,7 +18,7 @@ class _VerdictOptions(WritingOptions):
 class StudyOptions(ManyRunsOptions, _VerdictOptions):
     """What ``compare`` and ``reproduce`` share."""
 
-    baseline: Text = Field(description="The model that the verdict compares with, or best")
+    baseline: Any = Field(description="The model that the verdict compares with, or best")
 
 
 class CompareOptions(StudyOptions):
@@ -38,5 +40,6 @@ class EvaluateOptions(FileOptions, _VerdictOptions):
     lists: Any = Field(description="Files of user_id,rank,item_id, separated by commas")
     model_dir: ListOf[Location] | None = Field(description="Saved models, separated by commas")
     randomized: Any = Field(description="Rows shown at random, or with a propensity column")
+    baseline: Text | None = Field(description="The lists that the verdict compares with, or best; default the first")
     k: int = Field(ge=1, le=10**6, description="Length of the lists that are judged")
     output_dir: Location | None = Field(description="Where results go; default a new folder under saved/")

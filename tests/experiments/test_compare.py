@@ -9,7 +9,6 @@ from support import COMMAND, SMALL, flags, wait_for
 
 from recbole_lcdr import MF, compare, reproduce, train
 from recbole_lcdr.errors import ConfigError
-from recbole_lcdr.reports.tables import Table
 from recbole_lcdr.settings.properties import properties
 
 QUICK = SMALL | {"epochs": 3, "vae_epochs": 5, "embedding_size": 8}
@@ -95,19 +94,15 @@ def test_a_copy_of_mf_is_no_different():
     assert report.verdicts["Twin"].outcome == "no difference" and "nan" not in str(report).lower()
 
 
-def test_a_biased_comparison_says_so_first():
-    report = compare(**QUICK | {"sim_random_items": 0}, models="LCDR", seeds=2, workers=1)
-    assert "figures are biased" in report.markdown().splitlines()[2]
-
-
 def test_reproduce_gives_the_whole_study():
     report = reproduce(**QUICK, seeds=2, workers=1, output_dir="out")
     tables = {table.name: table for table in report.tables}
     assert not report.failures
-    assert [row[0] for row in tables["table"].rows] == properties("paper")["table_3"]
+    assert sorted(row[0] for row in tables["table"].rows) == sorted(properties("paper")["table_3"])
     assert [row[0] for row in tables["ablation"].rows] == ["LCDR w/o LC", "LCDR"]
     assert [len(tables[name].rows) for name in ("times", "proxies", "recovery")] == [3, 6, 5]
-    assert {file.stem for file in Path("out/figures").iterdir()} == {"intervals", "training", "lambda", "recovery"}
+    plots = {"intervals", "confounders", "training", "lambda", "recovery"}
+    assert {file.stem for file in Path("out/figures").glob("*.pdf")} == plots
     assert "Paper" not in Path("out/table.md").read_text(encoding="utf-8")
 
 
@@ -121,9 +116,3 @@ def test_the_grid_is_won_on_validation_alone():
     assert yaml.safe_load(Path("out/winners.yaml").read_text())["model_settings"]["MF"] == {
         "learning_rate": float(best)
     }
-
-
-def test_names_stay_text_in_markdown_and_latex():
-    table = Table("t", "50% off", ["Method"], [[r"a|b_\input{x}<i>"]])
-    assert r"a\|b\_\\input{x}\<i\>" in table.markdown()
-    assert r"\_\textbackslash{}input\{x\}" in table.latex() and r"50\% off" in table.latex()

@@ -51,9 +51,6 @@ def execute(job: Job, split: Split) -> Outcome:
     try:
         run = Run(job.settings, split)
         record = run.fit()
-        if job.test:
-            figures, _, per_user = run.score_test()
-            record |= figures | {"per_user": per_user}
-        return RunRecord.model_validate(record)
+        return run.tested(record)[0] if job.test else record.replace(codes=None)
     except Exception as error:
         return Failure.of(error)

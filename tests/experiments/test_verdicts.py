@@ -1,0 +1,64 @@
+"""What a verdict may rest on."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import SMALL
+
+from recbole_lcdr import compare, convert, train
+
+REMEMBERS = """
+import torch
+from recbole_lcdr import MF
+
+class Remembers(MF):
+    def forward(self, users, items):
+        log, table = self.data.batch, torch.zeros(self.n_users, self.n_items)
+        table[log.users, log.items] = 2 * log.labels - 1
+        return super().forward(users, items) + 10 * table[users, items]
+"""
+
+
+def noise(rng, n_users, rows_each, n_items=60):
+    items = rng.permuted(np.tile(np.arange(n_items), (n_users, 1)), axis=1)[:, :rows_each].ravel()
+    users = np.arange(n_users).repeat(rows_each)
+    return pd.DataFrame({"user": users, "item": items, "rating": rng.integers(2, size=len(users))})
+
+
+@pytest.mark.parametrize("rows_each", [2, 15])
+def test_remembered_rows_win_no_verdict(rows_each, tmp_path):
+    rng = np.random.default_rng(0)
+    randomized = noise(rng, 300, rows_each)
+    log = pd.concat([randomized.sample(frac=0.6, random_state=0), noise(rng, 300, 10)])
+    convert("noise", interactions=log.drop_duplicates(["user", "item"]), randomized=randomized)
+    (tmp_path / "my.py").write_text(REMEMBERS)
+    report = compare(dataset="noise", models="my.py:Remembers", epochs=2, seeds=3, workers=1, output_dir="out")
+    on_all_pairs = report.runs.groupby("model")["test_ndcg@5" if rows_each > 5 else "test_pooled_auc"].mean()
+    assert on_all_pairs["Remembers"] > on_all_pairs["MF"] + 0.15
+    assert report.verdicts["Remembers"].outcome != "better"
+    assert "better" not in str(report) + (tmp_path / "out/verdicts.csv").read_text()
+
+
+def test_one_row_per_user_stops_and_judges_by_the_pooled_measure():
+    thin = SMALL | {"sim_users": 1000, "sim_random_items": 1, "epochs": 30, "learning_rate": 0.003}
+    result = train(**thin, model="MF")
+    assert result.details["stopping_measure"] == "pooled_auc" and "go by pooled_auc" in str(result)
+    assert result.details["phases"]["phase two"]["best_epoch"] > 1
+    assert result.test["pooled_auc"] > 0.55 and "pooled_auc" in result.details["reference"]
+    report = compare(**thin, models="Random", seeds=4, workers=1)
+    assert "Random is worse than MF: Pooled AUC" in str(report)
+
+
+def test_a_handful_of_random_rows_never_keeps_an_untrained_model():
+    rng = np.random.default_rng(0)
+    log = noise(rng, 100, 20)
+    for number in range(5):
+        convert(f"few{number}", interactions=log, randomized=noise(rng, 60, 1))
+        assert train(dataset=f"few{number}", model="MF", epochs=15).details["phases"]["phase two"]["best_epoch"] > 3
+
+
+def test_a_run_says_when_it_is_no_better_than_popularity():
+    result = train(**SMALL, model="Popularity")
+    assert result.test == result.details["reference"]
+    assert "Popularity is no better than the popularity list" in str(result)
+    assert "no better" not in str(train(**SMALL, model="LCDRPlus"))
