@@ -10,7 +10,7 @@ _HOMES = {
     "reproduce": "experiments.reproduce",
     "tune": "experiments.tuning.search",
     "make_trainable": "experiments.tuning.trainable",
-    "convert": "data.convert",
+    "convert": "experiments.convert",
     "load": "serving.recommender",
     "recommend": "serving.recommender",
     "Recommender": "serving.recommender",

@@ -36,8 +36,8 @@ def training_data(config: Config, source: Data) -> TrainingData:
     catalog = Catalog(
         user_ids,
         item_ids,
-        Features.of(_feature_table(dataset, dataset.user_feat, dataset.uid_field), user_ids),
-        Features.of(_feature_table(dataset, dataset.item_feat, dataset.iid_field), item_ids),
+        Features.of(_feature_table(dataset, dataset.user_feat, dataset.uid_field), user_ids, may_be_unique=False),
+        Features.of(_feature_table(dataset, dataset.item_feat, dataset.iid_field), item_ids, may_be_unique=False),
         threshold=float(rows.ratings[rows.labels > 0].min(initial=rows.ratings.max(initial=1))),
         columns={},
     )

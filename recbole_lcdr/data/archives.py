@@ -1,7 +1,6 @@
 """Finding a publisher's files. Archives are read in memory and never unpacked, so they can write nowhere."""
 
 import hashlib
-import logging
 import tarfile
 import zipfile
 import zlib
@@ -15,7 +14,6 @@ from recbole_lcdr.errors import DataError
 
 MAX_MEMBER_BYTES = 2 * 2**30
 _ARCHIVE_ENDINGS = (".zip", ".tar", ".tar.gz", ".tgz")
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -77,26 +75,21 @@ def read_source(publisher: Publisher, source: Path) -> Tables:
         raise DataError(f"{source} is not a readable copy of {publisher.name}: {reason}.") from None
 
 
-def download(publisher: Publisher, folder: Path, show_progress: bool) -> Path:
+def fetch(publisher: Publisher, folder: Path, show_progress: bool) -> Path:
+    """Download the archive into ``folder``."""
     by_hand = (
         f"Put {publisher.archive} in {folder} or pass --raw_path=PATH. "
         "To try the tool with no download, use the default, --dataset=synthetic."
     )
-    if publisher.url is None:
+    if publisher.url is None or publisher.checksum is None:
         raise DataError(f"{publisher.name} is licensed to each user and cannot be downloaded for you. {by_hand}")
-    import pooch
+    from recbole_lcdr.data.downloads import DownloadError, download
 
-    logger.info("Downloading %s", publisher.url)
-    pooch.get_logger().setLevel(logging.WARNING)
-    downloader = pooch.HTTPDownloader(progressbar=show_progress, timeout=(3, 60))
     try:
-        return Path(pooch.retrieve(publisher.url, publisher.checksum, publisher.archive, folder, downloader=downloader))
-    except ValueError:
-        raise DataError(
-            f"the download from {publisher.url} has the wrong checksum and was deleted. {by_hand}"
-        ) from None
-    except OSError as error:
-        raise DataError(f"cannot download {publisher.url} ({type(error).__name__}). {by_hand}") from None
+        download(publisher.url, publisher.checksum, folder / publisher.archive, show_progress)
+    except DownloadError as cause:
+        raise DataError(f"cannot download {publisher.url}: {cause}. {by_hand}") from None
+    return folder / publisher.archive
 
 
 def _nearby_files(folder: Path) -> Iterator[Path]:

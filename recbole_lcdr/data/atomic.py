@@ -1,170 +1,189 @@
-"""RecBole's atomic files, written from and read into ``Tables``."""
+"""RecBole's atomic files, read into ``Tables``."""
 
-import csv
-from collections.abc import Mapping, Sequence
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recbole_lcdr.data.cells import as_numbers, checked_ids, checked_propensities, checked_ratings, refuse_rows
-from recbole_lcdr.data.delimited import explaining_failures, read_columns
+from recbole_lcdr.data.features import why_unusable
+from recbole_lcdr.data.reading.column import Column
+from recbole_lcdr.data.reading.delimited import DelimitedReader, first_lines
+from recbole_lcdr.data.reading.ids import literal_ids
+from recbole_lcdr.data.reading.layout import Layout, split_rows
+from recbole_lcdr.data.reading.numbers import as_numbers, checked_propensities, checked_ratings
+from recbole_lcdr.data.reading.part import Part
+from recbole_lcdr.data.reading.source import TableSource
+from recbole_lcdr.data.reading.streams import File
 from recbole_lcdr.data.reading.times import checked_times
 from recbole_lcdr.data.tables import Tables
 from recbole_lcdr.errors import DataError, suggestion
-from recbole_lcdr.spreadsheet import csv_bytes
+from recbole_lcdr.settings.data import DataSettings
 
-_CHUNK_ROWS = 2**21
-# How this module writes, whatever the settings say about other people's files.
-OWN_LAYOUT = {
-    "USER_ID_FIELD": "user_id",
-    "ITEM_ID_FIELD": "item_id",
-    "RATING_FIELD": "rating",
-    "TIME_FIELD": "timestamp",
-    "PROPENSITY_FIELD": "propensity",
-    "field_separator": "\t",
-    "seq_separator": " ",
-    "encoding": "utf-8",
-}
+_FIELD_TYPES = ("token", "token_seq", "float", "float_seq")
+logger = logging.getLogger(__name__)
 
 
-def write_atomic_files(tables: Tables, folder: Path, name: str) -> None:
-    frames = {"inter": tables.log, "random.inter": tables.randomized}
-    for suffix, table in (("user", tables.users), ("item", tables.items), ("confounder", tables.confounder)):
-        if table is not None:
-            id_field = "item_id" if suffix == "item" else "user_id"
-            table = table.rename(columns={id_field: f"{id_field}_feature"})
-            frames[suffix] = table.rename_axis(id_field).reset_index()
-    for suffix, frame in frames.items():
-        if frame is None:
-            continue
-        if suffix.endswith("inter"):
-            frame = frame.rename(columns={"time": "timestamp"})
-        typed = pd.DataFrame(dict(_typed(frame[column]) for column in frame))
-        with (folder / f"{name}.{suffix}").open("wb") as file:
-            for start in range(0, max(len(typed), 1), _CHUNK_ROWS):
-                file.write(csv_bytes(typed[start : start + _CHUNK_ROWS], start == 0, defuse=False, separator="\t"))
+@dataclass(frozen=True)
+class AtomicFolder:
+    """The atomic files of one data set.
 
+    Attributes:
+        folder: Where they are.
+        name: What their names begin with.
+        settings: RecBole's keys for their fields and layout.
+        keeps_unique_features: Load a feature even if nearly every row has its own value. ``convert`` has already
+            judged those in its own files.
+    """
 
-def read_atomic_files(
-    folder: Path, name: str, settings: Mapping[str, Any], extra_columns: Sequence[str] = ()
-) -> Tables:
-    def file(suffix: str) -> Path:
-        return folder / f"{name}.{suffix}"
+    folder: Path
+    name: str
+    settings: DataSettings
+    keeps_unique_features: bool = False
 
-    def rows(suffix: str) -> pd.DataFrame:
-        return _rows(file(suffix), settings, extra_columns)
+    def read(self, extra_columns: Sequence[str] = ()) -> Tables:
+        """``extra_columns`` are further fields of the ``.inter`` files to keep, if they have them."""
+        parts = self.settings.benchmark_filename
+        if parts is None and not self._path("inter").is_file() and any(self.folder.glob("*.*.inter")):
+            parts = ["train", "valid", "test"]
+        if parts is None:
+            tables = Tables(self._rows("inter", extra_columns))
+            if self._path("random.inter").is_file():
+                tables.randomized = self._rows("random.inter", extra_columns)
+        elif len(parts) == 3:
+            train, valid, test = (self._rows(f"{part}.inter", extra_columns) for part in parts)
+            tables = Tables(train, presplit=(valid, test))
+        else:
+            raise DataError(f"benchmark_filename is {parts}; it must name three files: training, validation and test.")
+        tables.has_ratings = "rating" in tables.log
+        for frame in (tables.log, tables.randomized, *(tables.presplit or ())):
+            if frame is not None and "rating" not in frame:
+                frame.insert(2, "rating", 1.0)
+        tables.users = self._features("user", self.settings.USER_ID_FIELD)
+        tables.items = self._features("item", self.settings.ITEM_ID_FIELD)
+        tables.confounder = self._features("confounder", self.settings.USER_ID_FIELD)
+        return tables
 
-    parts = settings["benchmark_filename"]
-    if parts is None and not file("inter").is_file() and any(folder.glob("*.*.inter")):
-        parts = ["train", "valid", "test"]
-    if parts is None:
-        randomized = rows("random.inter") if file("random.inter").is_file() else None
-        tables = Tables(rows("inter"), randomized)
-    elif len(parts) == 3:
-        train, valid, test = (rows(f"{part}.inter") for part in parts)
-        tables = Tables(train, presplit=(valid, test))
-    else:
-        raise DataError(f"benchmark_filename is {parts}; it must name three files: training, validation and test.")
-    tables.has_ratings = "rating" in tables.log
-    for frame in (tables.log, tables.randomized, *(tables.presplit or ())):
-        if frame is not None and "rating" not in frame:
-            frame.insert(2, "rating", 1.0)
-    for attribute, suffix, id_key in (
-        ("users", "user", "USER_ID_FIELD"),
-        ("items", "item", "ITEM_ID_FIELD"),
-        ("confounder", "confounder", "USER_ID_FIELD"),
-    ):
+    def _path(self, suffix: str) -> Path:
+        return self.folder / f"{self.name}.{suffix}"
+
+    def _loaded(self, source: str, fields: Sequence[str]) -> list[str]:
+        """The fields that ``load_col`` and ``unload_col`` let through."""
+        wanted = (self.settings.load_col or {}).get(source) or "*"
+        unwanted = (self.settings.unload_col or {}).get(source, [])
+        return [name for name in (fields if wanted == "*" else wanted) if name in fields and name not in unwanted]
+
+    def _rows(self, suffix: str, extra_columns: Sequence[str]) -> pd.DataFrame:
+        settings, file = self.settings, _AtomicFile(self._path(suffix), self.settings)
+        loaded = self._loaded("inter", list(file.types))
+        names = {"user_id": settings.USER_ID_FIELD, "item_id": settings.ITEM_ID_FIELD}
+        optional = {
+            "rating": settings.RATING_FIELD if settings.RATING_FIELD in loaded else settings.LABEL_FIELD,
+            "time": settings.TIME_FIELD,
+            "propensity": settings.PROPENSITY_FIELD,
+        }
+        names |= {key: name for key, name in optional.items() if name is not None and name in loaded}
+        extras = [name for name in extra_columns if name in file.types and names.get(name) != name]
+        if clashes := [name for name in extras if name in ("user_id", "item_id", *optional)]:
+            raise DataError(f"'{clashes[0]}' in {file.path} is not the field that its name suggests. Rename it.")
+        if "rating" not in names and settings.RATING_FIELD is not None:
+            self._refuse_unexplained(file, [name for name in loaded if name not in (*names.values(), *extras)])
+
+        columns = file.read(names | {name: name for name in extras})
+        if not len(columns["user_id"]):
+            raise DataError(f"{file.path} has a header but no rows.")
+        rows = pd.DataFrame({key: literal_ids(columns[key]) for key in ("user_id", "item_id")})
+        if "rating" in columns:
+            rows["rating"] = checked_ratings(columns["rating"])
+        if "time" in columns:
+            try:
+                rows["time"] = checked_times(columns["time"])
+            except DataError as fault:
+                logger.warning("Read without times: %s", fault)
+        if "propensity" in columns:
+            rows["propensity"] = checked_propensities(columns["propensity"], "--PROPENSITY_FIELD=None")
+        for name in extras:
+            is_float = file.types[name] == "float"
+            rows[name] = as_numbers(columns[name]) if is_float else columns[name].series().astype("category")
+        return rows
+
+    def _refuse_unexplained(self, file: "_AtomicFile", names: list[str]) -> None:
+        """A log with no rating column is all likes, unless one of its other numbers may be the rating."""
+        settings = self.settings
+        unexplained = [name for name in names if file.types[name] == "float" and "time" not in name.lower()]
+        if unexplained and settings.RATING_FIELD not in file.types:
+            raise DataError(
+                f"{file.path} has no column '{settings.RATING_FIELD}'. If '{unexplained[0]}' is the rating, say "
+                f"--RATING_FIELD={unexplained[0]}. If every row is a like, say --RATING_FIELD=None, or leave it out "
+                "of load_col."
+            )
+
+    def _features(self, source: str, id_field: str) -> pd.DataFrame | None:
         # As in RecBole, a file that load_col does not mention is not loaded.
-        wanted = "*" if settings["load_col"] is None else settings["load_col"].get(suffix)
-        if wanted and file(suffix).is_file():
-            setattr(tables, attribute, _features(file(suffix), settings[id_key], wanted, settings))
-    return tables
+        is_mentioned = self.settings.load_col is None or self.settings.load_col.get(source)
+        if not is_mentioned or not self._path(source).is_file():
+            return None
+        file = _AtomicFile(self._path(source), self.settings)
+        wanted = (self.settings.load_col or {}).get(source)
+        for name in wanted if isinstance(wanted, list) else ():
+            if name not in file.types:
+                logger.warning("load_col names '%s', which %s lacks.%s", name, file.path, suggestion(name, file.types))
+        names = [name for name in self._loaded(source, list(file.types)) if name != id_field]
+        columns = file.read({name: name for name in (id_field, *names)})
+        features = {}
+        for name in names:
+            feature = self._feature(columns[name], file.types[name])
+            reason = feature if isinstance(feature, str) else why_unusable(feature, self.keeps_unique_features)
+            if reason:
+                logger.warning("The feature '%s' of %s is left out: %s.", name, file.path.name, reason)
+            else:
+                features[name] = feature
+        ids = pd.Index(columns[id_field].series())
+        is_repeat = ids.duplicated()
+        if is_repeat.any():
+            logger.warning("%s rows of %s repeat an id; the first of each counts.", f"{is_repeat.sum():,}", file.path)
+        return pd.DataFrame(features, range(len(ids))).set_axis(ids)[~is_repeat]
 
-
-def _typed(column: pd.Series) -> tuple[str, pd.Series]:
-    name = " ".join(str(column.name).replace(":", " ").split())
-    if pd.api.types.is_float_dtype(column):
-        return f"{name}:float", column
-    if len(column) and isinstance(column.iloc[0], tuple):
-        return f"{name}:token_seq", column.map(" ".join)
-    return f"{name}:token", column
+    def _feature(self, column: Column, field_type: str) -> pd.Series | str:
+        """The column's values, or why it has none that a model here can read."""
+        if field_type == "float":
+            numbers = as_numbers(column)
+            is_text = np.isnan(numbers) & ~column.matches("|nan|na|n/a|null|none|-?inf")
+            return (
+                f"{column.places.describe(int(is_text.argmax()))} is not a number"
+                if is_text.any()
+                else pd.Series(numbers)
+            )
+        if field_type == "token_seq":
+            return column.series().str.split(self.settings.seq_separator, regex=False).map(tuple)
+        return column.series() if field_type == "token" else "no model here reads a float_seq"
 
 
 class _AtomicFile:
-    def __init__(self, path: Path, settings: Mapping[str, Any]) -> None:
-        self.path, self.encoding, self.separator = path, settings["encoding"], settings["field_separator"]
-        with explaining_failures(path, self.encoding), path.open(encoding=self.encoding) as stream:
-            line = stream.readline(2**20).removeprefix("\ufeff").rstrip()
-        header = [cell.strip().rpartition(":") for cell in next(csv.reader([line], delimiter=self.separator))]
-        self.types = {name: kind for name, _, kind in header}
-        if len(self.types) < max(len(header), 1) or not all(
-            ":" not in name and kind in ("token", "token_seq", "float", "float_seq") for name, _, kind in header
-        ):
+    """A file whose first line gives each field as ``name:type``."""
+
+    def __init__(self, path: Path, settings: DataSettings) -> None:
+        self.path, file, separator = path, File(path), settings.field_separator
+        n_lines = file.count_lines(settings.encoding)
+        line, _, rest = first_lines(file, settings.encoding).partition("\n")
+        cells = [cell.strip() for _, row in split_rows(line.rstrip(), separator) for cell in row]
+        header = [cell.rpartition(":") for cell in cells]
+        self.types = {name: field_type for name, _, field_type in header}
+        is_typed = all(":" not in name and field_type in _FIELD_TYPES for name, _, field_type in header)
+        if not is_typed or len(self.types) < max(len(header), 1):
             raise DataError(
                 f"the first line of {path} must name each column once, as in 'user_id:token', separated by "
-                f"{self.separator!r}; it is {line[:80]!r}. For plain CSV files use the convert command."
+                f"{separator!r}; it is {line[:80]!r}. For plain CSV files use the convert command."
             )
+        names, sample = list(self.types), [row for _, row in split_rows(rest, separator)]
+        layout = Layout(names, len(names), n_lines_above=1, titles=[], sample=sample, separator=separator)
+        reader = DelimitedReader(file, layout, settings.encoding)
+        self._source = TableSource(str(path), [Part(str(path), names, n_lines - 1, reader.read)])
 
-    def read(self, names: list[str]) -> pd.DataFrame:
-        for name in names:
+    def read(self, names: dict[str, str]) -> dict[str, Column]:
+        for name in names.values():
             if name not in self.types:
                 raise DataError(f"{self.path} has no column '{name}'.{suggestion(name, self.types)}")
-        positions = [list(self.types).index(name) for name in names]
-        frame = read_columns(self.path, self.encoding, self.separator, 1, len(self.types), positions)
-        return frame.set_axis(names, axis=1)[np.logical_or.reduce([frame[column] != "" for column in frame])]
-
-
-def _rows(path: Path, settings: Mapping[str, Any], extra_columns: Sequence[str]) -> pd.DataFrame:
-    file = _AtomicFile(path, settings)
-    user, item = settings["USER_ID_FIELD"], settings["ITEM_ID_FIELD"]
-    loaded = (settings["load_col"] or {}).get("inter", "*")
-    offered = [name for name in file.types if loaded == "*" or name in loaded]
-    rating = [name for name in (settings["RATING_FIELD"], settings["LABEL_FIELD"]) if name in offered][:1]
-    time, propensity = settings.get("TIME_FIELD", "timestamp"), settings.get("PROPENSITY_FIELD", "propensity")
-    extras = [name for name in extra_columns if name in file.types]
-    further = [name for name in (time, propensity) if name in offered] + extras
-    floats = [name for name in offered if file.types[name] == "float" and name not in further]
-    unexplained = [name for name in floats if "time" not in name.lower()]
-    if not rating and unexplained:
-        raise DataError(
-            f"{path} has no column '{settings['RATING_FIELD']}'. If '{unexplained[0]}' is the rating, set "
-            f"RATING_FIELD to it. If every row is a like, set load_col to {{inter: [{user}, {item}]}}."
-        )
-    frame = file.read(list(dict.fromkeys([user, item, *rating, *further])))
-    if frame.empty:
-        raise DataError(f"{path} has a header but no rows.")
-    rows = {
-        "user_id": checked_ids(frame[user], str(path)),
-        "item_id": checked_ids(frame[item], str(path)),
-    }
-    if rating:
-        rows["rating"] = checked_ratings(frame[rating[0]], str(path))
-    if time in offered:
-        rows["time"] = checked_times(frame[time], str(path))
-    if propensity in offered:
-        rows["propensity"] = checked_propensities(frame[propensity], str(path))
-    for name in extras:
-        rows.setdefault(name, as_numbers(frame[name], str(path)) if file.types[name] == "float" else frame[name])
-    return pd.DataFrame(rows).reset_index(drop=True)
-
-
-def _features(path: Path, id_field: str, wanted: list[str] | str, settings: Mapping[str, Any]) -> pd.DataFrame:
-    file = _AtomicFile(path, settings)
-    names = [name for name in (file.types if wanted == "*" else wanted) if name != id_field]
-    frame = file.read([id_field, *names]).drop_duplicates(id_field)
-    table = {}
-    for name in names:
-        column = frame[name]
-        if file.types[name] == "float":
-            table[name] = as_numbers(column, str(path))
-            is_text = table[name].isna() & ~column.isin(["", "nan", "NaN"])
-            refuse_rows(column, is_text, str(path), "non-numeric values", "Fix them or make the column a token.")
-        elif file.types[name] == "token_seq":
-            table[name] = column.astype(str).str.split(settings["seq_separator"], regex=False).map(tuple)
-        elif file.types[name] == "token":
-            table[name] = column.astype(str)
-        else:
-            raise DataError(f"'{name}' in {path} is a float_seq, which no model here reads. Leave it out of load_col.")
-    return pd.DataFrame(table, frame.index).set_axis(frame[id_field].astype(str))
+        return self._source.read(names)

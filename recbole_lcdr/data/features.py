@@ -1,5 +1,6 @@
 """User and item features as small whole-number codes."""
 
+import logging
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -10,9 +11,12 @@ from recbole_lcdr.errors import DataError
 
 MAX_FEATURES = 200
 MAX_VALUES = 10_000
-MAX_UNIQUE_VALUES = 1000
 MAX_TOKENS_PER_CELL = 100
 _BINS = 10
+# A column is nearly unique if it has this many values, and this share of its cells bring a new one.
+_LEAST_UNIQUE_VALUES = 10
+_UNIQUE_SHARE = 0.8
+logger = logging.getLogger(__name__)
 
 
 @dataclass
@@ -26,6 +30,7 @@ class Feature:
 
     @classmethod
     def fit(cls, column: pd.Series) -> Self:
+        """Deciles of a column of floats; the values of any other."""
         name = str(column.name)
         if pd.api.types.is_float_dtype(column):
             numbers = column.dropna().to_numpy()
@@ -36,16 +41,7 @@ class Feature:
             return cls(name, edges=((distinct[:-1] + distinct[1:]) / 2).tolist())
         tokens = _tokens(column)
         values = sorted(set(tokens.unique()) - {""})
-        slots = int(np.bincount(tokens.index).max(initial=1))
-        one_each = len(values) > MAX_UNIQUE_VALUES and len(values) > 0.9 * len(tokens)
-        if len(values) > MAX_VALUES or one_each or slots > MAX_TOKENS_PER_CELL:
-            raise DataError(
-                f"the feature '{name}' has {len(values):,} values in {len(column):,} rows, up to {slots} in one cell. "
-                f"The limits are {MAX_VALUES:,} values, {MAX_UNIQUE_VALUES:,} if nearly every row has its own, and "
-                f"{MAX_TOKENS_PER_CELL} in a cell. Group its values, or leave it out with --skip_columns (convert) "
-                "or load_col (atomic files)."
-            )
-        return cls(name, values, slots=slots)
+        return cls(name, values, slots=int(np.bincount(tokens.index).max(initial=1)))
 
     @property
     def size(self) -> int:
@@ -73,11 +69,15 @@ class FeatureEncoder:
     @classmethod
     def fit(cls, table: pd.DataFrame) -> Self:
         if table.shape[1] > MAX_FEATURES:
-            raise DataError(f"a feature table has {table.shape[1]} columns; the limit is {MAX_FEATURES}.")
+            raise DataError(
+                f"a feature table has {table.shape[1]} columns; the limit is {MAX_FEATURES}. Leave some out with "
+                "--skip_columns (convert) or load_col (atomic files)."
+            )
         return cls([Feature.fit(table[name]) for name in table])
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
+        """The way back from ``dataclasses.asdict``."""
         return cls([Feature(**feature) for feature in content["features"]])
 
     @property
@@ -90,6 +90,7 @@ class FeatureEncoder:
         return np.repeat(np.arange(len(self.features)), [feature.slots for feature in self.features])
 
     def encode(self, table: pd.DataFrame) -> np.ndarray:
+        """[rows, slots] of codes, from a table that has a column for each feature."""
         blocks, first = [np.zeros((len(table), 0), np.int64)], 1
         for feature in self.features:
             codes = feature.encode(table[feature.name])
@@ -106,14 +107,45 @@ class Features:
     codes: np.ndarray
 
     @classmethod
-    def of(cls, table: pd.DataFrame | None, ids: pd.Index) -> Self:
+    def of(cls, table: pd.DataFrame | None, ids: pd.Index, may_be_unique: bool = True) -> Self:
+        """Encode the rows of ``table`` that have these ids. An id that it lacks gets gaps.
+
+        Unusable columns are left out with a warning. The readers of files have already left out those that are nearly
+        unique; pass ``may_be_unique=False`` for a table from elsewhere.
+        """
         table = pd.DataFrame(index=ids) if table is None else table.reindex(ids)
+        for name in table:
+            if reason := why_unusable(table[name], may_be_unique):
+                logger.warning("The feature '%s' is left out: %s.", name, reason)
+                table = table.drop(columns=name)
         encoder = FeatureEncoder.fit(table)
         return cls(encoder, np.pad(encoder.encode(table), ((1, 0), (0, 0))))
 
     @property
     def names(self) -> list[str]:
         return [feature.name for feature in self.encoder.features]
+
+
+def why_unusable(column: pd.Series, may_be_unique: bool = False) -> str | None:
+    """Why a column cannot be a feature, or None if it can.
+
+    Args:
+        column: Floats, text, or tuples of text.
+        may_be_unique: Accept a value for each row. Such a column, be it names or addresses, says nothing about any
+            other row, and its values would be saved with the model.
+    """
+    if pd.api.types.is_float_dtype(column):
+        return None
+    tokens = _tokens(column)
+    tokens = tokens[tokens != ""]
+    n_values, most_in_a_cell = tokens.nunique(), np.bincount(tokens.index).max(initial=0)
+    if not may_be_unique and n_values >= _LEAST_UNIQUE_VALUES and n_values > _UNIQUE_SHARE * len(tokens):
+        return f"nearly unique, with {n_values:,} values in {len(column):,} rows"
+    if n_values > MAX_VALUES:
+        return f"{n_values:,} values, over the limit of {MAX_VALUES:,}"
+    if most_in_a_cell > MAX_TOKENS_PER_CELL:
+        return f"{most_in_a_cell:,} values in one cell, over the limit of {MAX_TOKENS_PER_CELL}"
+    return None
 
 
 def _tokens(column: pd.Series) -> pd.Series:

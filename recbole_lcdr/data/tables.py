@@ -5,9 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from recbole_lcdr.errors import DataError
-
-MAX_ROWS = 200_000_000
+MAX_ROWS = 100_000_000
 
 
 @dataclass
@@ -26,7 +24,7 @@ class Tables:
     threshold: float | None = None
     presplit: tuple[pd.DataFrame, pd.DataFrame] | None = None  # Validation and test rows chosen by the user.
     confounder: pd.DataFrame | None = None  # The truth by user id, known only to the simulator.
-    columns: dict[str, str] = field(default_factory=dict)  # What the user's file called user, item and rating.
+    columns: dict[str, str] = field(default_factory=dict)  # What the user's file called user, item, rating, ...
     has_ratings: bool = True  # False if the log had no rating column, so that every row is a like.
     notes: list[str] = field(default_factory=list)
 
@@ -38,20 +36,3 @@ def numbered_rows(users: np.ndarray, items: np.ndarray, ratings: np.ndarray) -> 
         codes, distinct = pd.factorize(numbers)
         columns[name] = pd.Categorical.from_codes(codes, pd.Index(distinct).astype(str))
     return pd.DataFrame({**columns, "rating": np.asarray(ratings, dtype=np.float64)})
-
-
-def choose_threshold(ratings: pd.Series, threshold: float | None) -> float:
-    """The lowest rating that is a like: the one given, else 1 for clicks and 4 for five stars."""
-    lowest, highest = ratings.min(), ratings.max()
-    if threshold is None:
-        if highest == 1 and ratings.isin([-1, 0, 1]).all():
-            return 1.0
-        if lowest >= 0 and 4 <= highest <= 5:
-            return 4.0
-        raise DataError(
-            f"the ratings run from {lowest:g} to {highest:g}, so it is unclear which are likes. "
-            "Set --positive_threshold to the lowest rating that is a like."
-        )
-    if highest < threshold:
-        raise DataError(f"no rating in the log reaches positive_threshold={threshold:g}; the highest is {highest:g}.")
-    return threshold

@@ -8,8 +8,9 @@ import pyarrow as pa
 
 from recbole_lcdr.data.features import Features
 from recbole_lcdr.data.rows import Catalog
+from recbole_lcdr.data.scales import choose_threshold
 from recbole_lcdr.data.store import load_tables
-from recbole_lcdr.data.tables import Tables, choose_threshold
+from recbole_lcdr.data.tables import Tables
 from recbole_lcdr.errors import DataError
 from recbole_lcdr.protocols.eval_args import under_modes
 from recbole_lcdr.protocols.hold_out import on_latest_rows

@@ -3,7 +3,7 @@
 import csv
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -13,15 +13,15 @@ import pandas as pd
 import torch
 from torch import Tensor
 
-from recbole_lcdr.data.delimited import as_text
 from recbole_lcdr.data.features import FeatureEncoder
-from recbole_lcdr.data.sources.own_files import read_known_features, read_rows
-from recbole_lcdr.errors import ConfigError, DataError, SavedModelError
+from recbole_lcdr.data.inputs import Known, Scale, as_ids, read_features, read_history
+from recbole_lcdr.errors import DataError, SavedModelError
 from recbole_lcdr.nn.autoencoders import ExposureModel, ExposureSpec
 from recbole_lcdr.nn.sparse import Bags, look_up, pair_products
 from recbole_lcdr.serving.fold_in import FoldIn, History
 from recbole_lcdr.serving.store import damaged, read_model, write_model
 from recbole_lcdr.serving.top_k import top_unseen
+from recbole_lcdr.settings.convert import FileOptions
 from recbole_lcdr.settings.plans import plan
 from recbole_lcdr.spreadsheet import csv_bytes
 
@@ -79,7 +79,7 @@ class Recommender:
     ) -> Iterator[pd.DataFrame]:
         """``recommend`` in chunks of bounded size, with the text columns as categories."""
         options = _options(k=k, history=history, users=users, **columns)
-        audience = self._audience(None if user_ids is None else _as_ids(user_ids).unique(), options)
+        audience = self._audience(None if user_ids is None else as_ids(user_ids).unique(), options)
         blocks: list[tuple[int, Tensor, Tensor]] = []
         for block in top_unseen(audience.vectors, self._items, audience.seen, options["k"]):
             if sum(scores.numel() for _, scores, _ in blocks) >= _LINES_PER_CHUNK:
@@ -90,7 +90,7 @@ class Recommender:
 
     def score(self, user_ids: Any, item_ids: Any, history: Any = None, users: Any = None, **columns: Any) -> np.ndarray:
         """The score of each (user, item) pair. Scores order one user's items; they are not probabilities."""
-        user_ids, item_ids = _as_ids(user_ids), _as_ids(item_ids)
+        user_ids, item_ids = as_ids(user_ids), as_ids(item_ids)
         if len(user_ids) != len(item_ids):
             raise DataError(f"score needs as many users as items, not {len(user_ids)} and {len(item_ids)}.")
         items = torch.from_numpy(self.item_ids.get_indexer(item_ids))
@@ -120,11 +120,10 @@ class Recommender:
         write_model(Path(folder), facts, self._tensors)
 
     def _audience(self, ids: pd.Index | None, options: dict[str, Any]) -> _Audience:
-        options = options | {"found": self._facts["columns"]}
-        rows = None if options["history"] is None else self._read_history(options)
-        table = (
-            None if options["users"] is None else read_known_features(options["users"], self._encoder.features, options)
-        )
+        files, known = FileOptions.checked(options), Known(self.user_ids, self.item_ids, self._facts["columns"])
+        log, people, scale = options["history"], options["users"], Scale(self._facts["positive_threshold"])
+        rows = None if log is None else read_history(log, files, known, scale)
+        table = None if people is None else read_features(people, "user", self._encoder.features, files, known)
         if ids is None:
             if rows is None and table is None:
                 return _Audience(self.user_ids, self._users, np.zeros(len(self.user_ids), int), self._seen)
@@ -167,10 +166,6 @@ class Recommender:
         return _Audience(
             ids, vectors, sources.numpy(), Bags.from_pairs(seen_users, seen_items, len(ids), len(self._items))
         )
-
-    def _read_history(self, options: dict[str, Any]) -> pd.DataFrame:
-        rows, columns = read_rows(options["history"], "history", options, [])
-        return rows if "rating" in columns else rows.assign(rating=self._facts["positive_threshold"])
 
     def _lines(self, audience: _Audience, blocks: list[tuple[int, Tensor, Tensor]]) -> pd.DataFrame:
         starts, score_blocks, item_blocks = zip(*blocks, strict=True)
@@ -226,14 +221,6 @@ def _request(arguments: dict[str, Any]) -> tuple[Recommender, dict[str, Any], bo
 
 def _options(**arguments: Any) -> dict[str, Any]:
     return dict(plan("recommend", {"model_dir": ".", **arguments}).options)
-
-
-def _as_ids(ids: Any) -> pd.Index:
-    values = list(ids) if isinstance(ids, Iterable) and not isinstance(ids, str) and not hasattr(ids, "dtype") else ids
-    texts = pd.Index(as_text(pd.Series(values))).astype(str)
-    if (texts == "").any():
-        raise ConfigError("an id is empty. Separate ids with single commas, or leave user_ids out for everyone.")
-    return texts
 
 
 def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:

@@ -17,7 +17,7 @@ import pandas as pd
 import pytest
 
 from recbole_lcdr import convert
-from recbole_lcdr.data import store
+from recbole_lcdr.data import converted, downloads, store
 from recbole_lcdr.errors import DataError
 from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.settings.resolve import resolve_data
@@ -76,18 +76,19 @@ def test_a_changed_source_or_split_seed_is_never_stale():
     first = load(dataset="coat", raw_path=pack("coat.zip", coat_files(0)))
     assert load(dataset="coat").digest == first.digest
     assert set(load(dataset="coat", split_seed=1).test.users) != set(first.test.users)
-    assert load(dataset="coat", raw_path=pack("coat.zip", coat_files(1))).training_digest != first.training_digest
+    assert load(dataset="coat", raw_path=pack("coat.zip", coat_files(1))).digest != first.digest
 
 
 def test_a_failed_conversion_leaves_what_was_there(monkeypatch):
-    def interrupted(tables, folder, name):
-        (folder / f"{name}.inter").write_text("half")
-        raise KeyboardInterrupt
+    def interrupted(frame, path):
+        if "rating" not in frame:
+            raise KeyboardInterrupt
+        path.write_text("the log, which is written first")
 
     first = load(dataset="coat", raw_path=pack("coat.zip", coat_files(0)))
     Path("dataset/coat/notes.txt").write_text("mine")
     with monkeypatch.context() as patch:
-        patch.setattr(store, "write_atomic_files", interrupted)
+        patch.setattr(converted, "write_atomic_file", interrupted)
         for data_path in ("dataset", "fresh"):
             with pytest.raises(KeyboardInterrupt):
                 convert("coat", raw_path=pack("coat.zip", coat_files(1)), data_path=data_path)
@@ -120,7 +121,7 @@ def test_a_wrong_copy_is_named(change, message):
 def test_downloads_are_verified(monkeypatch):
     checksum = hashlib.sha256(pack("site/coat.zip", coat_files()).read_bytes()).hexdigest()
     with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=Path("site").resolve())) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         local = replace(store.COAT, url=f"http://127.0.0.1:{server.server_port}/coat.zip")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         monkeypatch.setitem(store.PUBLISHERS, "coat", local)
@@ -137,6 +138,7 @@ def test_without_a_network_the_error_says_what_to_do(monkeypatch):
         refusing.bind(("127.0.0.1", 0))
         url = f"http://127.0.0.1:{refusing.getsockname()[1]}/coat.zip"
         monkeypatch.setenv("no_proxy", "127.0.0.1")
+        monkeypatch.setattr(downloads, "SECONDS_BEFORE_RETRIES", ())
         monkeypatch.setitem(store.PUBLISHERS, "coat", replace(store.COAT, url=url))
         with pytest.raises(DataError, match=rf"{url}.*Put coat.zip in .*raw.*--dataset=synthetic"):
             load(dataset="coat")

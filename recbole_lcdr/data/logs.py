@@ -1,0 +1,218 @@
+"""A user's table of who was shown what: a log, randomised rows or a history."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from enum import Enum, auto
+
+import numpy as np
+import pandas as pd
+
+from recbole_lcdr.data.reading.cleaning import read_data_rows
+from recbole_lcdr.data.reading.column import Column
+from recbole_lcdr.data.reading.ids import checked_ids
+from recbole_lcdr.data.reading.names import EVENT_NAMES, FLAG_NAMES, NEVER_RATINGS, Role, is_unnamed, plain_name
+from recbole_lcdr.data.reading.numbers import as_numbers, checked_propensities, checked_ratings, holds_flags
+from recbole_lcdr.data.reading.roles import Known, Roles
+from recbole_lcdr.data.reading.times import checked_times, finest
+from recbole_lcdr.data.scales import Scale, choose_threshold
+from recbole_lcdr.errors import DataError, suggestion
+from recbole_lcdr.settings.convert import FileOptions
+
+_MOST_EVENT_TYPES = 50
+
+
+class Feedback(Enum):
+    """What a table's rating column holds."""
+
+    NONE = auto()  # There is no such column, and every row is a like.
+    YES_NO = auto()  # Words or events, read as 1 for a like and 0 otherwise.
+    NUMBERS = auto()
+
+
+@dataclass(frozen=True)
+class LogRows:
+    """The rows of one table, and what was understood of it.
+
+    Attributes:
+        frame: As ``Tables.log``.
+        label: What to call the table in messages.
+        columns: The table's name for each role that it has.
+        feedback: What its ratings mean.
+        summary: Lines for the user.
+        losses: What the user should hear even where no summary is shown.
+    """
+
+    frame: pd.DataFrame
+    label: str
+    columns: dict[str, str]
+    feedback: Feedback
+    summary: list[str]
+    losses: list[str]
+
+    @property
+    def ratings(self) -> np.ndarray:
+        return self.frame["rating"].to_numpy()
+
+    def scale(self, threshold: float | None) -> Scale:
+        """Its own scale. ``threshold`` is the user's, if they gave one."""
+        chosen = choose_threshold(self.ratings, threshold, self.columns.get("rating", "rating"))
+        return Scale(chosen, self.ratings.min(), self.ratings.max())
+
+    def ratings_on(self, scale: Scale, remedy: str) -> np.ndarray:
+        """Its ratings on the log's ``scale``. Yes is a like on any scale; numbers must be on the same."""
+        name = self.columns.get("rating", "")
+        is_flag = plain_name(name) in FLAG_NAMES and np.isin(self.ratings, (0, 1)).all()
+        if self.feedback is not Feedback.NUMBERS or is_flag:
+            return np.where(self.ratings == 1, scale.threshold, scale.dislike).astype(np.float64)
+        if not scale.admits(self.ratings, name):
+            raise DataError(
+                f"'{name}' in {self.label} runs from {self.ratings.min():g} to {self.ratings.max():g}, but the "
+                f"ratings of the log run {scale}. Put both on one scale{remedy}."
+            )
+        return self.ratings
+
+
+def read_log_rows(
+    source: object,
+    table: str,
+    options: FileOptions,
+    known: Known,
+    may_lack: Collection[Role],
+    needs_ratings: bool = False,
+) -> LogRows:
+    """Read rows of user and item, with their ratings, times and propensities if there are any.
+
+    Args:
+        source: A DataFrame or some files.
+        table: The option that gave them.
+        options: How to read them.
+        known: What is known from the log, unless this is the log.
+        may_lack: Roles for which an option may name a column of another table.
+        needs_ratings: The rows were shown at random, and are of no use without their dislikes.
+    """
+    needed: list[Role] = ["user", "item", "rating"]
+    roles = Roles.open(source, table, needed, options, known, options.columns, "--columns=user,item,rating,time")
+    names, time_names = _choose_columns(roles, may_lack, needs_ratings)
+    wanted = names | {f"time {name}": name for name in time_names}
+    rows = read_data_rows(roles.source, wanted, ("user", "item"), options.skip_incomplete_rows)
+    columns = rows.columns
+
+    frame = pd.DataFrame({f"{role}_id": checked_ids(columns[role], known.ids(role)) for role in ("user", "item")})
+    if "rating" in names:
+        frame["rating"], feedback = _ratings(columns["rating"], options.positive_values, is_log=known.item_ids is None)
+    else:
+        frame["rating"], feedback = 1.0, Feedback.NONE
+    remarks: list[str] = []
+    if "time" in names:
+        frame["time"] = checked_times(columns["time"])
+    elif found := _best_times([columns[f"time {name}"] for name in time_names], remarks):
+        names["time"], frame["time"] = found
+    if "propensity" in names:
+        frame["propensity"] = checked_propensities(columns["propensity"], "--propensity_column=absent")
+
+    used = ", ".join(f"{role} = '{name}'" for role, name in names.items())
+    headline = f"{table}: {rows}; {used}{'; every row is a like' if feedback is Feedback.NONE else ''}"
+    details = [f"  {line}" for line in [*roles.source.describe(names.values()), *remarks]]
+    losses = [*([f"{roles.source.label}: {rows}."] if rows.dropped else []), *remarks]
+    return LogRows(frame, roles.source.label, names, feedback, [headline, *details], losses)
+
+
+def _choose_columns(roles: Roles, may_lack: Collection[Role], needs_ratings: bool) -> tuple[dict[str, str], list[str]]:
+    """The column of each role, and the columns that may hold the time if the user named none."""
+    names = {
+        "user": roles.id_column("user", "user" not in may_lack),
+        "item": roles.id_column("item", "item" not in may_lack),
+    }
+    optional: list[Role] = ["rating", "time", "propensity"]
+    for role in optional:
+        if name := roles.named(role, must_exist=role not in may_lack and not roles.is_absent(role)):
+            names[role] = name
+
+    def is_open(role: Role) -> bool:
+        return role not in names and not roles.is_absent(role)
+
+    if is_open("propensity") and (candidates := roles.candidates("propensity", skipped=names.values())):
+        names["propensity"] = roles.only("propensity", candidates)
+    time_names = roles.candidates("time", skipped=names.values()) if is_open("time") else []
+    if is_open("rating") or (needs_ratings and "rating" not in names):
+        taken = [*names.values(), *time_names]
+        if name := _rating_column(roles, taken, needs_ratings):
+            names["rating"] = name
+    if len(set(names.values())) < len(names):
+        raise DataError(
+            f"{', '.join(names)} must be different columns of {roles.source.label}, not {list(names.values())}."
+        )
+    return names, [name for name in time_names if roles.source.is_everywhere(name)]
+
+
+def _rating_column(roles: Roles, taken: list[str], is_needed: bool) -> str | None:
+    """None if the table certainly has no ratings."""
+    source, has_positive_values = roles.source, roles.options.positive_values is not None
+    events = source.called(EVENT_NAMES) if source.has_header or has_positive_values else []
+    rated = roles.candidates("rating", skipped=taken)
+    unexplained = [
+        name
+        for name in source.names
+        if source.has_header and name not in taken and not is_unnamed(name) and plain_name(name) not in NEVER_RATINGS
+    ]
+    if has_positive_values:
+        candidates = events or rated or (unexplained if len(unexplained) == 1 else [])
+    else:
+        candidates = rated or events
+    if candidates or unexplained:
+        return roles.only(
+            "rating", candidates, "" if is_needed else " If every row is a like, say --rating_column=absent."
+        )
+    if is_needed:
+        raise DataError(
+            f"the randomised rows need a rating or click column: they must show dislikes as well. {source.label} has "
+            f"{source.names[:20]}. Add one, or name it with --rating_column."
+        )
+    return None
+
+
+def _ratings(column: Column, positive_values: list[str] | None, is_log: bool) -> tuple[np.ndarray, Feedback]:
+    if positive_values is None and holds_flags(column):
+        return as_numbers(column), Feedback.YES_NO
+    is_text = np.isnan(as_numbers(column)) if positive_values is None else None
+    if is_text is not None and not is_text.all():
+        return checked_ratings(column), Feedback.NUMBERS
+
+    codes, distinct = column.distinct()
+    values: list[str] = distinct[: _MOST_EVENT_TYPES + 1].to_pylist()
+    if positive_values is None:
+        if len(values) > _MOST_EVENT_TYPES or not any(values):
+            return checked_ratings(column), Feedback.NUMBERS
+        raise DataError(
+            f"'{column.name}' in {column.places.label} holds text, not numbers: {', '.join(map(repr, values))}. Name "
+            f"the values that are likes, as in --positive_values={max(values, key=len)}, or choose another "
+            "--rating_column."
+        )
+
+    folded = distinct.to_pandas().str.casefold()
+    is_positive = folded.isin([value.casefold() for value in positive_values]).to_numpy()
+    if is_log and (missing := [value for value in positive_values if not folded.eq(value.casefold()).any()]):
+        raise DataError(
+            f"'{column.name}' in {column.places.label} never says '{missing[0]}'.{suggestion(missing[0], values)} "
+            f"Its values are {', '.join(map(repr, values[:20]))}. Correct --positive_values."
+        )
+    if not is_positive.any() and not np.isnan(as_numbers(column)).any():
+        return _ratings(column, None, is_log)  # The option is meant for another table.
+    column.refuse(column.equals(""), "empty values", "Fill them in or remove those rows.")
+    return is_positive[codes].astype(np.float64), Feedback.YES_NO
+
+
+def _best_times(columns: list[Column], remarks: list[str]) -> tuple[str, np.ndarray] | None:
+    """The best of the columns that are named like times. The user did not ask for them, so none is a reason to stop."""
+    readable, faults = {}, []
+    for column in columns:
+        try:
+            readable[column.name] = checked_times(column)
+        except DataError as fault:
+            faults.append(str(fault))
+    if name := finest(readable):
+        return name, readable[name]
+    if readable:
+        faults.append(f"{' and '.join(map(repr, readable))} could each be the time. Name one with --time_column.")
+    remarks += [f"read without times: {fault}" for fault in faults]
+    return None
