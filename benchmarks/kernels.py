@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 import torch
+from recbole_lcdr.nn.alternating import AlternatingRidge, RidgeSettings
 
 from benchmarks.measure import Line, median, once
 from benchmarks.peers import as_matrix, implicit_als, stock_seconds
 from benchmarks.workloads import FACTORS, Workload
 from recbole_lcdr import Config, Dataset, convert, train
 from recbole_lcdr.experiments.run import threads_for
-from recbole_lcdr.nn.alternating import AlternatingRidge, RidgeSettings
 from recbole_lcdr.nn.sparse import pair_products
 from recbole_lcdr.settings.catalog import find_model
 from recbole_lcdr.settings.properties import properties
 from recbole_lcdr.training.phase import Phase
-from recbole_lcdr.training.phase_one import exposure_phase, forget_fits
+from recbole_lcdr.training.phase_one import forget_fits
+from recbole_lcdr.training.stages import Stages
 
 _SWEEPS = 10
 
@@ -40,8 +41,10 @@ def training(workload: Workload) -> Iterator[Line]:
 def lcdr_epochs(workload: Workload) -> tuple[float, float]:
     """Seconds for an epoch of each phase, without validation."""
     trainer, rows, valid = workload.trainer("LCDR", vae_epochs=1, exposure="shown")
-    first = exposure_phase(trainer.model.exposure_models[0], "", trainer.config, rows.exposure(liked_only=False))
-    return _epoch(first, workload), _epoch(trainer.start(rows, valid), workload)
+    model = trainer.method
+    stages = Stages(model.exposure_models[0], model.data.exposure(liked_only=False), model.settings, model.seed)
+    first = sum(_epoch(stages.fitting(part, ""), workload) for part in stages.model.autoencoders)
+    return first, _epoch(trainer.start(rows, valid), workload)
 
 
 def every_model(workload: Workload) -> Iterator[Line]:

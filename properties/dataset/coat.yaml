@@ -3,7 +3,6 @@
 alignment_weight: 0.9
 latent_size: 4
 hidden_size: 64
-vae_stopping_step: 50
 model_settings:
   MF: {<<: &backbone {embedding_size: 256, train_batch_size: 128}, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
   MF-WF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-6}

@@ -1,7 +1,6 @@
 # The four confounder methods share settings chosen for LCDR on the stand-in's validation rows. The other methods
 # start from the values of the iDCF authors, or of their own.
 alignment_weight: 0.9
-vae_stopping_step: 10
 stopping_step: 5
 model_settings:
   MF: {learning_rate: 1.0e-4}

@@ -6,3 +6,4 @@ settings:
   latent_size: 32
   vae_weight_decay: 0.0
   confounder_draws: 1
+  exposure_weight: ~

@@ -2,10 +2,11 @@ schema: exposure:LCDRSettings
 class: lcdr:LCDR
 parts: [adam, factors, exposure]
 settings:
-  alignment_weight: 0.9
+  alignment_weight: 10.0
   learn_prior_mean: true
   confounder_draws: 1
+  exposure_weight: ~
 search_space:
-  alignment_weight: [0.0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0]
+  alignment_weight: [0.0, 0.1, 0.3, 0.9, 3.0, 10.0, 30.0]
   latent_size: [16, 32]
   hidden_size: [32, 64]

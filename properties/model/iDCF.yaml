@@ -2,5 +2,6 @@ schema: exposure:IDCFSettings
 class: idcf:IDCF
 parts: [adam, factors, exposure]
 settings:
-  learn_prior_mean: false
+  learn_prior_mean: true
   confounder_draws: 10
+  exposure_weight: ~

@@ -10,6 +10,8 @@ from torch.nn import functional
 
 from recbole_lcdr.nn.sparse import Bags
 
+Kind = Literal["vae", "ivae", "constrained"]
+
 SLOPE = 0.2
 # Past this many user-item pairs, each user's likelihood is estimated from a sample of items.
 EXACT_PAIRS = 2**23
@@ -18,19 +20,24 @@ _USERS_PER_CHUNK = 16_384
 
 
 class Gaussian(NamedTuple):
+    """Independent normal distributions, as [users, latent_size] tensors."""
+
     mean: Tensor
     log_variance: Tensor
 
     @classmethod
     def from_output(cls, output: Tensor) -> Self:
+        """From a network whose first half of outputs are means, and the second half log variances."""
         mean, log_variance = output.chunk(2, dim=1)
         return cls(mean, log_variance.clamp(-15, 15))
 
     @property
     def spread(self) -> Tensor:
+        """The standard deviation."""
         return (0.5 * self.log_variance).exp()
 
     def draw(self) -> Tensor:
+        """One reparameterised draw."""
         return self.mean + self.spread * torch.randn_like(self.mean)
 
 
@@ -76,17 +83,26 @@ class Users:
         return len(self.proxies)
 
     def take(self, rows: Tensor) -> "Users":
+        """The users at these positions."""
         return Users(self.exposure.take(rows), self.proxies[rows])
 
     def chunks(self) -> Iterator["Users"]:
+        """All the users in order, few enough at a time to bound memory."""
         return map(self.take, torch.arange(len(self), device=self.proxies.device).split(_USERS_PER_CHUNK))
 
 
 @dataclass(frozen=True)
 class ExposureSpec:
-    """All that is needed to rebuild an ``ExposureModel`` without its data."""
+    """All that is needed to rebuild an ``ExposureModel`` without its data.
 
-    kind: Literal["vae", "ivae", "constrained"]
+    Attributes:
+        kind: A VAE, an iVAE, or LCDR's pair of them.
+        n_items: Without the padding item.
+        n_proxy_codes: How many values all the proxies have between them, with code 0 for an unknown one.
+        liked_only: Whether only liked rows count as exposure.
+    """
+
+    kind: Kind
     n_items: int
     n_proxy_codes: int
     latent_size: int
@@ -97,7 +113,16 @@ class ExposureSpec:
 
 
 class Autoencoder(nn.Module):
-    """A VAE with a Bernoulli decoder; given proxies, an iVAE whose posterior and prior depend on them."""
+    """A VAE with a Bernoulli decoder; given proxies, an iVAE whose posterior and prior depend on them.
+
+    Saved models hold its ``state_dict``, and ``frozen.py`` repeats its forward passes in NumPy.
+
+    Attributes:
+        item_input: [items, hidden]: the encoder's first layer.
+        item_output: [items, hidden + 1]: the decoder's last layer, with the bias in its last column.
+        by_popularity: The items, most exposed first.
+        longest_history: Longer histories are scaled down to this length.
+    """
 
     by_popularity: Tensor
     longest_history: Tensor
@@ -105,12 +130,12 @@ class Autoencoder(nn.Module):
     def __init__(self, spec: ExposureSpec, identifiable: bool) -> None:
         super().__init__()
         hidden, latent = spec.hidden_size, spec.latent_size
-        self.identifiable, self.learn_prior_mean = identifiable, spec.learn_prior_mean
+        self.identifiable, self.learn_prior_mean, self.latent_size = identifiable, spec.learn_prior_mean, latent
         self.item_input = _uniform(spec.n_items, hidden, fan_in=spec.n_items)
         self.input_bias = nn.Parameter(torch.zeros(hidden))
         self.encoder = _layers(hidden, 2 * latent)
         self.decoder = nn.Sequential(nn.Linear(latent, hidden), *_layers(hidden, None))
-        self.item_output = _uniform(spec.n_items, hidden + 1, fan_in=hidden)  # The last column is the bias.
+        self.item_output = _uniform(spec.n_items, hidden + 1, fan_in=hidden)
         if identifiable:
             # The first half feeds the encoder, the second the prior.
             self.proxy_input = _uniform(spec.n_proxy_codes, 2 * hidden, fan_in=spec.n_proxy_codes)
@@ -121,21 +146,29 @@ class Autoencoder(nn.Module):
 
     @torch.no_grad()
     def start_from(self, exposure: Bags) -> None:
-        """Begin at each item's exposure rate, which saves hundreds of epochs."""
+        """Note the items' popularity and the histories' length, and begin at each item's exposure rate."""
         counts = torch.bincount(exposure.columns, minlength=exposure.n_columns)
         self.item_output[:, -1] = torch.logit((counts + 0.5) / (len(exposure) + 1))
         self.by_popularity.copy_(counts.argsort(descending=True, stable=True))
         self.longest_history.copy_(exposure.counts.sort().values[int(0.99 * len(exposure))].clamp(min=1))
 
+    def encoder_weights(self) -> nn.ParameterList:
+        """The weights on the way from exposure to the posterior."""
+        return nn.ParameterList([self.item_input, self.input_bias, *self.encoder.parameters()])
+
+    def damping(self, exposure: Bags) -> Tensor:
+        """[users, 1] factors for the encoder's input, which one user who has seen everything would blow up."""
+        return (self.longest_history / exposure.counts).clamp(max=1)[:, None]
+
     def posterior(self, users: Users) -> Gaussian:
-        # One user who has seen everything would otherwise blow up the first layer.
-        damping = (self.longest_history / users.exposure.counts).clamp(max=1)[:, None]
-        hidden = damping * (users.exposure @ self.item_input) + self.input_bias
+        """q(Z | A) (Eq. 8), or for an iVAE q(Z | A, W) (Eq. 3)."""
+        hidden = self.damping(users.exposure) * (users.exposure @ self.item_input) + self.input_bias
         if self.identifiable:
             hidden = hidden + self._proxy_layer(users.proxies, half=0)
         return Gaussian.from_output(self.encoder(hidden))
 
     def prior(self, proxies: Tensor) -> Gaussian:
+        """N(0, I) (Eq. 8), or for an iVAE p(Z | W) (Eq. 3)."""
         zero = self.input_bias.new_zeros(())
         if not self.identifiable:
             return Gaussian(zero, zero)
@@ -166,7 +199,12 @@ class Autoencoder(nn.Module):
 
 
 class ExposureModel(nn.Module):
-    """What phase one trains as one unit: a VAE, an iVAE, or LCDR's VAE with the iVAE that anchors it."""
+    """What phase one trains: a VAE, an iVAE, or LCDR's VAE with the iVAE that anchors it.
+
+    Attributes:
+        main: The autoencoder whose code is the confounder.
+        anchor: LCDR's iVAE.
+    """
 
     def __init__(self, spec: ExposureSpec) -> None:
         super().__init__()
@@ -176,18 +214,12 @@ class ExposureModel(nn.Module):
 
     @property
     def autoencoders(self) -> list[Autoencoder]:
+        """The main one, and then any anchor."""
         return [self.main] if self.anchor is None else [self.main, self.anchor]
-
-    def forward(self, users: Users, kl_weight: float = 1.0, n_groups: int = 1) -> Tensor:
-        """The mean training loss. With an anchor it is Eq. 6 plus the anchor's own Eq. 1, negated."""
-        loss, codes = self.main(users, kl_weight, n_groups)
-        if self.anchor is not None:
-            anchor_loss, anchor_codes = self.anchor(users, kl_weight, n_groups)
-            loss = loss + self.spec.alignment_weight * alignment(codes, anchor_codes) + anchor_loss
-        return loss.mean()
 
     @torch.no_grad()
     def posterior(self, users: Users) -> Gaussian:
+        """The main autoencoder's, for any number of users."""
         parts = [self.main.posterior(chunk) for chunk in users.chunks()]
         return Gaussian(torch.cat([part.mean for part in parts]), torch.cat([part.log_variance for part in parts]))
 

@@ -28,6 +28,7 @@ class Bags:
 
     @cached_property
     def counts(self) -> Tensor:
+        """The number of ones in each row."""
         return self.offsets.diff()
 
     def rows(self) -> Tensor:
@@ -35,6 +36,7 @@ class Bags:
         return torch.repeat_interleave(self.counts)
 
     def take(self, rows: Tensor) -> "Bags":
+        """The matrix of these rows, in this order."""
         counts = self.counts[rows]
         offsets = offsets_of(counts)
         shifts = torch.repeat_interleave(self.offsets[rows] - offsets[:-1], counts)
@@ -42,6 +44,7 @@ class Bags:
 
     @cached_property
     def transposed(self) -> "Bags":
+        """The transpose, which is built once and kept."""
         order = self.columns.argsort(stable=True)
         return Bags(offsets_of(torch.bincount(self.columns, minlength=self.n_columns)), self.rows()[order], len(self))
 
@@ -50,6 +53,7 @@ class Bags:
 
 
 def offsets_of(counts: Tensor) -> Tensor:
+    """Where each of some consecutive runs of these lengths starts, and where the last ends."""
     return torch.nn.functional.pad(counts.cumsum(0), (1, 0))
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from recbole_lcdr.settings.fields import Count, CountFromZero, Positive, Weight, Width
+from recbole_lcdr.settings.fields import Count, CountFromZero, Positive, Share, Weight, Width
 from recbole_lcdr.settings.methods import MFSettings, MFWFSettings
 from recbole_lcdr.settings.training import MethodSettings
 
@@ -15,8 +15,12 @@ class ExposureSettings(MethodSettings):
     exposure: Literal["shown", "liked"] = Field(description="Which rows of the log count as exposure")
     latent_size: Width = Field(description="Width of the confounder")
     hidden_size: Width = Field(description="Width of the autoencoders' hidden layers")
-    vae_epochs: Count = Field(description="Most epochs of phase one")
+    vae_epochs: Count = Field(description="Most epochs of each autoencoder in phase one")
     vae_stopping_step: Count = Field(description="Epochs without a gain on held-out users before phase one stops")
+    vae_min_gain: Share = Field(description="The share of the held-out loss that those epochs must gain between them")
+    vae_refine_epochs: CountFromZero | None = Field(
+        description="Last epochs, of the encoder alone on all users; default up to 80 for LCDR's VAE, else 0"
+    )
     vae_batch_size: Count | None = Field(description="Users per batch in phase one; default by the data's size")
     vae_learning_rate: Positive = Field(description="Adam's step size in phase one")
     vae_weight_decay: Weight = Field(description="Adam's L2 term in phase one")
@@ -40,6 +44,9 @@ class ConfoundedSettings(MFSettings, ExposureSettings):
     """MF with a confounder."""
 
     confounder_draws: Count = Field(description="Posterior draws averaged for each user in an epoch")
+    exposure_weight: Weight | None = Field(
+        description="Weight of the exposure logit in the score; default 0, or validated if unseen items are ranked"
+    )
 
 
 class DDCFSettings(ConfoundedSettings, MFWFSettings):

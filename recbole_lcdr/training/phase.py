@@ -42,9 +42,6 @@ class PhaseLog:
         return self.scores[self.best_epoch - 1] if self.best_epoch else None
 
 
-History = PhaseLog
-
-
 @dataclass
 class Phase:
     """Epochs of training, until they run out or validation stops improving.
@@ -77,10 +74,6 @@ class Phase:
     handicap: Callable[[int], float] = lambda epoch: 0.0
     is_done: Callable[[], bool] = lambda: False
     log: PhaseLog = field(default_factory=PhaseLog)
-
-    @property
-    def history(self) -> PhaseLog:
-        return self.log
 
     def run(self, checkpoints: Checkpoints | None, show_progress: bool) -> Iterator[float]:
         """Train, yielding the best score so far after each validation. The best weights are put back at the end."""
@@ -137,12 +130,11 @@ class Phase:
             raise DivergedError(f"{self.name} diverged in epoch {epoch} ({value:.3g}). Lower {self.rate_setting}.")
         return value
 
-    def _live_groups(self) -> dict[str, Weights]:
-        optimizers = {f"optimizer {number}": optimizer.state() for number, optimizer in enumerate(self.optimizers)}
-        return {"live": self.weights(), **optimizers}
-
     def _save(self, checkpoints: Checkpoints, best: Weights) -> None:
-        groups = {"live": self.weights()} if self.log.finished else self._live_groups() | {"best": best}
+        groups = {"live": self.weights()}
+        if not self.log.finished:
+            groups["best"] = best
+            groups |= {f"optimizer {number}": optimizer.state() for number, optimizer in enumerate(self.optimizers)}
         flat = {f"{group}/{name}": tensor for group, weights in groups.items() for name, tensor in weights.items()}
         checkpoints.save(self.name, flat, asdict(self.log))
 
@@ -158,8 +150,10 @@ class Phase:
         for key, tensor in tensors.items():
             group, _, name = key.partition("/")
             stored.setdefault(group, {})[name] = tensor
-        for group, live in self._live_groups().items():
-            _copy(stored.get(group, {}), live)
+        _copy(stored.get("live", {}), self.weights())
+        if not self.log.finished:
+            for number, optimizer in enumerate(self.optimizers):
+                optimizer.restore(stored.get(f"optimizer {number}", {}))
         return stored.get("best", {})
 
 

@@ -12,6 +12,9 @@ from recbole_lcdr.nn.autoencoders import (
     softplus_total,
 )
 from recbole_lcdr.nn.sparse import Bags
+from recbole_lcdr.settings.catalog import find_model
+from recbole_lcdr.settings.exposure import LCDRSettings
+from recbole_lcdr.training.stages import Stages, UserBatch
 
 
 def random_case(seed, kind="constrained", weight=0.9):
@@ -37,21 +40,35 @@ def test_kl_matches_torch_distributions(seed):
 
 
 @pytest.mark.parametrize("seed", range(10))
-def test_the_whole_loss_matches_torch_distributions(seed):
+def test_the_losses_match_torch_distributions(seed):
     model, users, dense = random_case(seed)
-    torch.manual_seed(seed)
-    ours = model(users)
-    torch.manual_seed(seed)
-    expected, codes = 0, []
-    for part, prior in ((model.main, Normal(0.0, 1.0)), (model.anchor, normal(model.anchor.prior(users.proxies)))):
+    stages = Stages(model, users, LCDRSettings.checked(find_model("LCDR").defaults), seed)
+
+    def negative_elbo(part, prior):
         posterior = normal(part.posterior(users))
-        codes.append(posterior.rsample())
-        likelihood = Bernoulli(logits=part.decode(codes[-1]) @ part.item_output.T).log_prob(dense).sum(1)
-        expected = expected + kl.kl_divergence(posterior, prior).sum(1) - likelihood
-    expected = (expected + 0.9 * (codes[0] - codes[1].detach()).square().sum(1).sqrt()).mean()
-    torch.testing.assert_close(ours, expected)
-    weights = list(model.parameters())
-    torch.testing.assert_close(torch.autograd.grad(ours, weights), torch.autograd.grad(expected, weights))
+        codes = posterior.rsample()
+        likelihood = Bernoulli(logits=part.decode(codes) @ part.item_output.T).log_prob(dense).sum(1)
+        return kl.kl_divergence(posterior, prior).sum(1) - likelihood, codes
+
+    def equation_1():
+        return negative_elbo(model.anchor, normal(model.anchor.prior(users.proxies)))[0]
+
+    def equation_6():
+        losses, codes = negative_elbo(model.main, Normal(0.0, 1.0))
+        anchor = normal(model.anchor.posterior(users)).rsample().detach()
+        return losses + 0.9 * (codes - anchor).square().sum(1).sqrt()
+
+    for part, equation in ((model.anchor, equation_1), (model.main, equation_6)):
+        torch.manual_seed(seed)
+        ours = stages.losses(part, UserBatch(users))
+        torch.manual_seed(seed)
+        expected = equation()
+        torch.testing.assert_close(ours, expected)
+        gradients = (
+            torch.autograd.grad(losses.mean(), list(model.parameters()), materialize_grads=True)
+            for losses in (ours, expected)
+        )
+        torch.testing.assert_close(*gradients)
 
 
 def test_alignment_is_not_squared_and_has_a_gradient_at_zero():

@@ -36,7 +36,9 @@ def test_a_reused_phase_one_changes_nothing():
 
 
 def test_both_phases_stop_early_and_keep_their_best_epoch():
-    trainer, _, valid, _ = fitted(epochs=500, stopping_step=3, vae_epochs=500, vae_stopping_step=4, learning_rate=0.02)
+    trainer, _, valid, _ = fitted(
+        epochs=500, stopping_step=3, vae_epochs=500, vae_stopping_step=4, vae_min_gain=0, learning_rate=0.02
+    )
     first, second = trainer.histories.values()
     assert (len(first.scores) - first.best_epoch, len(second.scores) - second.best_epoch) == (4, 3)
     assert first.best_score == min(first.scores)
