@@ -39,7 +39,7 @@ def new_users(workload: Workload) -> Iterator[Line]:
         return run.trainer.evaluate(run.test)["ndcg@5"]
 
     def served(run: Run) -> tuple[float, float]:
-        export_model(run.trainer.model, run.train, Path("served"))
+        export_model(run.trainer.model, run.split, Path("served"))
         model, pairs = load("served"), (catalog.user_ids[test.users - 1], catalog.item_ids[test.items - 1])
         ndcg = run.trainer.ranker(run.test)(model.score(*pairs, history=history))["ndcg@5"]
         return ndcg, once(lambda: model.recommend(history=history))

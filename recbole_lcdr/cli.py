@@ -53,10 +53,11 @@ def _run(command: str, flags: dict[str, str]) -> int:
     finally:
         gc.freeze()
         gc.enable()
-    if command == "recommend":
-        from recbole_lcdr.serving.recommender import write_recommendations
+    if command in ("recommend", "similar"):
+        from recbole_lcdr.serving.commands import write_recommendations, write_similar
 
-        write_recommendations(sys.stdout.buffer, **flags)
+        write = write_recommendations if command == "recommend" else write_similar
+        write(sys.stdout.buffer, **flags)
         return 0
     result = function(**flags)
     _print(str(result))

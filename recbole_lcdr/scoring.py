@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
 
 _SCORES_PER_BLOCK = 2**21
 _PAIRS_PER_CHUNK = 2**12  # What a chunk gathers then stays in the cache.
@@ -126,6 +126,16 @@ def pair_scores(users: UserProfiles, items: ItemProfiles, user_rows: np.ndarray,
         pairs = by_user[block]
         scores[pairs] += linked[places[block] - start, item_rows[pairs]]
     return scores
+
+
+def stacked(first: UserProfiles, second: UserProfiles) -> UserProfiles:
+    """Both sets of users. If only the first have sources, the second draw on none."""
+    vectors = np.vstack([first.vectors, second.vectors], dtype=np.float32)
+    if first.sources is None:
+        return UserProfiles(vectors)
+    no_sources = csr_array((len(second), first.sources.shape[1]), dtype=np.float32)
+    sources = [first.sources, no_sources if second.sources is None else second.sources]
+    return UserProfiles(vectors, csr_array(vstack(sources, format="csr")))
 
 
 def pair_matrix(users: np.ndarray, items: np.ndarray, shape: tuple[int, int]) -> csr_array:

@@ -1,14 +1,12 @@
 """Each user's best items: exact, in bounded memory, and in NumPy alone."""
 
 import math
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
-from threadpoolctl import ThreadpoolController
 
+from recbole_lcdr.cores import machine_cores, map_on_cores
 from recbole_lcdr.scoring import ItemProfiles, UserProfiles, all_scores
 
 _CACHED_SCORES = 2**19  # A block of this many scores stays in the cache between the product and the selection,
@@ -20,9 +18,6 @@ _USERS_FOR_PRUNING = 256  # Fewer do not repay sorting the items.
 _LEADERS_PER_PLACE = 12
 _RADII = 16
 
-_BLAS = ThreadpoolController().select(user_api="blas")
-_all_cores = threading.Lock()  # BLAS's thread count is global, so only one call at a time may change it.
-
 
 class TopK(NamedTuple):
     """[users, k] arrays, best first. A score of −inf marks a place for which no item was left."""
@@ -31,7 +26,7 @@ class TopK(NamedTuple):
     scores: np.ndarray
 
 
-def top_k(users: UserProfiles, items: ItemProfiles, hidden: csr_array, k: int, n_threads: int = 1) -> TopK:
+def top_k(users: UserProfiles, items: ItemProfiles, hidden: csr_array, k: int, n_threads: int | None = 1) -> TopK:
     """Each user's ``k`` best items, or all items if there are fewer.
 
     Args:
@@ -39,17 +34,17 @@ def top_k(users: UserProfiles, items: ItemProfiles, hidden: csr_array, k: int, n
         items: The items to rank.
         hidden: [users, items]. A pair with a stored entry is left out, whatever its value.
         k: The length of a list.
-        n_threads: How many cores a large job may use.
+        n_threads: How many cores a large job may use; None for all.
     """
     k = min(k, len(items))
-    best = TopK(np.zeros((len(users), k), np.int64), np.zeros((len(users), k), np.float32))
-    if not best.items.size:
-        return best
+    if not (k and len(users)):
+        return _blank(len(users), k)
     has_bounds = items.links is None or users.sources is None
     is_large = len(users) >= _USERS_FOR_PRUNING and len(items) >= 8 * _LEADERS_PER_PLACE * k
     bounded = _BoundedItems(users.vectors, items.vectors, k) if has_bounds and is_large else None
     if bounded is None and len(users) * len(items) < _SCORES_FOR_THREADS:
         return _exhaustive(users, items, hidden, k)
+    best = _blank(len(users), k)
 
     def rank(task: slice) -> None:
         if bounded is None:
@@ -57,15 +52,9 @@ def top_k(users: UserProfiles, items: ItemProfiles, hidden: csr_array, k: int, n
         else:
             best.items[task], best.scores[task] = bounded.top_k(users.vectors[task], hidden[task])
 
+    n_threads = n_threads or machine_cores()
     size = min(_USERS_PER_TASK, math.ceil(len(users) / n_threads))
-    tasks = [slice(start, start + size) for start in range(0, len(users), size)]
-    if n_threads == 1 or len(tasks) == 1:
-        for task in tasks:
-            rank(task)
-    else:
-        # Whole tasks on each core also share out the masking and the selection, which BLAS's own threads cannot.
-        with _all_cores, _BLAS.limit(limits=1), ThreadPoolExecutor(n_threads) as pool:
-            list(pool.map(rank, tasks))
+    map_on_cores(rank, [slice(start, start + size) for start in range(0, len(users), size)], n_threads)
     return best
 
 
@@ -110,7 +99,7 @@ def _exhaustive(users: UserProfiles, items: ItemProfiles, hidden: csr_array, k: 
     n_users, n_items = len(users), len(items)
     size = max(1, _CACHED_SCORES // n_items, min(_USERS_PER_PRODUCT, _MOST_SCORES // n_items))
     buffer = np.empty((min(size, n_users), n_items), np.float32)
-    best = TopK(np.empty((n_users, k), np.int64), np.empty((n_users, k), np.float32))
+    best = _blank(n_users, k)
     for start in range(0, n_users, size):
         block = slice(start, start + size)
         some = users if n_users <= size else users.take(block)
@@ -140,6 +129,10 @@ def _select(scores: np.ndarray, k: int) -> TopK:
     chosen = _gather(scores, items)
     order = np.argsort(-chosen)
     return TopK(_gather(items, order), _gather(chosen, order))
+
+
+def _blank(n_users: int, k: int) -> TopK:
+    return TopK(np.empty((n_users, k), np.int64), np.empty((n_users, k), np.float32))
 
 
 def _gather(table: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -1,90 +1,135 @@
-"""From a trained model to a saved one that stands alone."""
+"""From a trained model to one that stands alone."""
 
-import copy
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from scipy.sparse import csr_array
 
-from recbole_lcdr.bridge.dataset import Dataset
-from recbole_lcdr.data.split import Rows
+from recbole_lcdr.data.rows import Rows
+from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.models.base import DebiasModel
-from recbole_lcdr.nn.sparse import Bags
-from recbole_lcdr.seeding import seeded
-from recbole_lcdr.serving.fold_in import FoldIn, History
+from recbole_lcdr.protocols.split import Split
+from recbole_lcdr.scoring import Histories, ItemProfiles, UserProfiles, stacked
+from recbole_lcdr.serving.facts import Facts, ScorerKind
+from recbole_lcdr.serving.fold_in import Exposure, FoldIn, LabelModel
+from recbole_lcdr.serving.fold_in_fit import fit_fold_in
+from recbole_lcdr.serving.log import Log
+from recbole_lcdr.serving.recommender import Recommender
+from recbole_lcdr.serving.saved import SavedModel
+from recbole_lcdr.serving.seen import Mark, marked, marks_of_rows
 from recbole_lcdr.serving.store import write_model
+from recbole_lcdr.signals.scorer import BlendedScorer
 
-_FOLD_IN_USERS = 20_000
-_ROWS_PER_CHUNK = 2**14
+_USERS_PER_CHUNK = 2**14
+
+
+def export_model(model: torch.nn.Module, split: Split, folder: Path) -> Recommender | None:
+    """Save a model that was trained on ``split``. One of RecBole's own is saved as weights only, and gives None."""
+    if isinstance(model, DebiasModel):
+        saved = _saved_model(model, split)
+        write_model(folder, saved.facts, saved.arrays())
+        return Recommender(saved)
+    weights = {f"state.{name}": tensor.to_dense().cpu().numpy() for name, tensor in model.state_dict().items()}
+    everyone = np.arange(1, len(split.catalog.user_ids) + 1)
+    write_model(folder, _facts(type(model).__name__, split, everyone, None, uses_user_features=False), weights)
+    return None
+
+
+def to_recommender(model: DebiasModel, split: Split) -> Recommender:
+    """What saving and loading a model that was trained on ``split`` would give, without any file."""
+    return Recommender(_saved_model(model, split))
 
 
 @torch.no_grad()
-def export_model(model: torch.nn.Module, train: Dataset, folder: Path, held_out: Rows | None = None) -> None:
-    """Save ``model``. Its users have seen the rows of ``train`` and ``held_out``."""
-    catalog = train.catalog
-    facts: dict[str, Any] = {
-        "model": train.config["model"],
-        "positive_threshold": catalog.threshold,
-        "columns": catalog.columns,
-        "user_features": asdict(catalog.user_features.encoder),
-        "item_ids": catalog.item_ids.tolist(),
-    }
-    if not isinstance(model, DebiasModel):
-        weights = {f"state.{name}": tensor.to_dense().clone() for name, tensor in model.state_dict().items()}
-        return write_model(folder, facts | {"user_ids": catalog.user_ids.tolist()}, weights)
+def _saved_model(model: DebiasModel, split: Split) -> SavedModel:
     model.eval()
     # Pre-split files may name users who have no training row. They are served as new users.
-    is_trained = np.bincount(train.rows.users, minlength=train.user_num) > 0
-    trained, renumbered = torch.from_numpy(np.flatnonzero(is_trained)), np.cumsum(is_trained) - 1
-    log = train.rows + held_out if held_out else train.rows
-    seen = Bags.from_pairs(
-        torch.from_numpy(renumbered[log.users]), torch.tensor(log.items - 1), len(trained), train.item_num - 1
+    trained = np.flatnonzero(np.bincount(split.train.users))
+    histories = _histories(split.train, split, trained)
+    users, items = _profiles(model, trained)
+    if (scorer := model.scorer()) is None:
+        kind, scorer = "fold_in", _fold_in(model, users.vectors, items, histories)
+        unknown_user = UserProfiles(users.vectors.mean(axis=0, keepdims=True))
+    elif isinstance(scorer, BlendedScorer):
+        kind, unknown_user = "blended", scorer.profiles(_no_history(histories))
+    else:
+        raise ConfigError(f"{model.config.model} cannot be saved: its scorer() must give a BlendedScorer, or None.")
+    codes = [posterior.mean.cpu().numpy()[trained - 1] for posterior in model.posteriors]
+    return SavedModel(
+        _facts(model.config.model, split, trained, kind, model.uses_proxies and histories.proxies.shape[1] > 0),
+        stacked(users, unknown_user),
+        scorer,
+        _seen(split, trained),
+        split.catalog.item_features.codes[1:].astype(np.int32),
+        Log.of(_histories(split.log, split, trained)),
+        np.hstack(codes) if codes else None,
     )
-    users = _in_chunks(model, model.user_vectors, trained)
-    tensors = {
-        "users": users,
-        "items": _in_chunks(model, model.item_vectors, torch.arange(1, train.item_num)),
-        "average_user": users.mean(dim=0),
-        "seen.offsets": seen.offsets,
-        "seen.items": seen.columns.int(),
-        **model.exposure_models.state_dict(prefix="exposure_models."),
-    }
-    if hasattr(model, "pair_offsets"):
-        tensors["seen.score_offsets"] = _in_chunks(model, model.pair_offsets, trained[seen.rows()], seen.columns + 1)
-    with seeded(train.config["seed"], "fold-in"):
-        fold_in = _fit_fold_in(model, train, trained, users, tensors["items"])
-    tensors |= {f"fold_in.{name}": tensor for name, tensor in fold_in.items() if tensor is not tensors["items"]}
-    facts["exposure_models"] = [asdict(part.spec) for part in model.exposure_models]
-    write_model(folder, facts | {"user_ids": catalog.user_ids[trained.numpy() - 1].tolist()}, tensors)
 
 
-def _fit_fold_in(
-    model: DebiasModel, train: Dataset, trained: Tensor, users: Tensor, items: Tensor
-) -> dict[str, Tensor]:
-    sample = torch.randperm(len(trained))[:_FOLD_IN_USERS]
-    positions = np.full(train.user_num, -1)
-    positions[trained[sample].numpy()] = np.arange(len(sample))
-    rows = train.rows[positions[train.rows.users] >= 0]
-    history = History(
-        len(sample), *map(torch.from_numpy, (positions[rows.users], rows.items - 1, rows.labels, rows.ratings))
+def _facts(name: str, split: Split, users: np.ndarray, scorer: ScorerKind | None, uses_user_features: bool) -> Facts:
+    catalog, ratings = split.catalog, split.log.ratings
+    return Facts(
+        model=name,
+        scorer=scorer,
+        positive_threshold=catalog.threshold,
+        rating_range=(float(ratings.min()), float(ratings.max())),
+        columns=catalog.columns,
+        uses_user_features=uses_user_features,
+        user_features=catalog.user_features.encoder,
+        item_features=catalog.item_features.encoder,
+        user_ids=catalog.user_ids[users - 1].tolist(),
+        item_ids=catalog.item_ids.tolist(),
     )
-    fit, features = model.label_fit(), train.catalog.user_features
-    target = torch.tensor([1.0, 0, 0]) if fit is None else fit.target.cpu()
-    tensors = {
-        "items": items if fit is None else fit.items[1:].cpu(),
-        "item_features": items[:, :0].clone() if fit is None else fit.item_features[1:].cpu(),
-        "target": target,
-        # A history of mere likes needs what training had: unseen items as dislikes, with as much weight in all.
-        "background": torch.tensor([train.density * train.likes_only, target[2]]),
-    }
-    proxies = torch.from_numpy(features.codes[trained[sample].numpy()][:, : None if model.uses_proxies else 0])
-    exposure_models = list(copy.deepcopy(model.exposure_models).cpu())
-    return FoldIn.fit(exposure_models, tensors, users[sample], history, proxies, features.encoder.n_codes).tensors
 
 
-def _in_chunks(model: DebiasModel, function: Any, *indices: Tensor) -> Tensor:
-    chunks = zip(*(index.to(model.device).split(_ROWS_PER_CHUNK) for index in indices), strict=True)
-    return torch.cat([function(*chunk).float().cpu() for chunk in chunks])
+def _profiles(model: DebiasModel, users: np.ndarray) -> tuple[UserProfiles, ItemProfiles]:
+    profiles = model.profiles(torch.from_numpy(users).to(model.device))
+    if profiles is None:
+        raise ConfigError(f"{model.config.model} cannot be saved: its score is not an inner product.")
+    # A model may hand out views of its own weights, which further training would change.
+    user_side, item_side = profiles
+    return user_side, ItemProfiles(item_side.vectors.copy(), item_side.links)
+
+
+def _fold_in(model: DebiasModel, vectors: np.ndarray, items: ItemProfiles, histories: Histories) -> FoldIn:
+    # Sampled dislikes pull every pair of a user towards 0, with this weight on average.
+    background = model.data.density * model.data.negatives_per_row
+    if (fit := model.label_fit()) is None:
+        labels = LabelModel(items.vectors, np.array([1, 0, 0], np.float32), background)
+    else:
+        labels = LabelModel(fit.items[1:].cpu().numpy().copy(), fit.target.cpu().numpy(), background)
+    exposures = [
+        Exposure.of(
+            {name: tensor.cpu().numpy().copy() for name, tensor in part.state_dict().items()},
+            part.spec.liked_only,
+            part.spec.learn_prior_mean,
+        )
+        for part in model.exposure_models
+    ]
+    uses_proxies = model.uses_proxies and histories.proxies.shape[1]
+    n_proxy_codes = model.data.catalog.user_features.encoder.n_codes if uses_proxies else None
+    return fit_fold_in(vectors, items, histories, labels, exposures, n_proxy_codes)
+
+
+def _histories(rows: Rows, split: Split, users: np.ndarray) -> Histories:
+    """The rows of ``users``, with users and items numbered from 0."""
+    proxies = split.catalog.user_features.codes
+    return Histories(len(proxies), rows.users, rows.items - 1, rows.labels, rows.ratings, proxies, rows.times).of_users(
+        users
+    )
+
+
+def _no_history(like: Histories) -> Histories:
+    """One user, with no rows and no features."""
+    return replace(like.of_rows(np.arange(0)), n_users=1, proxies=np.zeros_like(like.proxies[:1]))
+
+
+def _seen(split: Split, users: np.ndarray) -> csr_array:
+    shape = len(users) + 1, len(split.catalog.item_ids)
+    was_drawn = (split.valid.labels == 0) & (split.protocol.valid_candidates == "sampled")
+    valid = split.valid[~was_drawn]
+    seen, learnt = (_histories(rows + valid, split, users) for rows in (split.seen, split.train))
+    marks = marks_of_rows(seen.users, seen.items, seen.labels, shape)
+    return marks + marked(learnt.users, learnt.items, shape, Mark.LEARNT)

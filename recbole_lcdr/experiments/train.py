@@ -94,8 +94,7 @@ def train(**arguments: Any) -> Result:
             checkpoints.clear()  # They would only lead there again.
             raise
 
-        export_model(shipped.trainer.model, shipped.train, folder / "model", shipped.split.held_out)
-        recommender = load(folder) if shipped.trainer.model is shipped.trainer.method else None
+        recommender = export_model(shipped.trainer.model, shipped.split, folder / "model")
         write_csv(folder / "scores.csv", _score_table(split, scores))
         write_text(folder / "config.yaml", as_yaml(settings))
         facts = audit(split)

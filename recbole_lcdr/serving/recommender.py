@@ -1,227 +1,242 @@
-"""Recommendations from a saved model, for known and new users."""
+"""A saved model's public face."""
 
-import csv
-import logging
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-import torch
-from torch import Tensor
 
-from recbole_lcdr.data.features import FeatureEncoder
-from recbole_lcdr.data.inputs import Known, Scale, as_ids, read_features, read_history
 from recbole_lcdr.errors import DataError, SavedModelError
-from recbole_lcdr.nn.autoencoders import ExposureModel, ExposureSpec
-from recbole_lcdr.nn.sparse import Bags, look_up, pair_products
-from recbole_lcdr.serving.fold_in import FoldIn, History
-from recbole_lcdr.serving.store import damaged, read_model, write_model
-from recbole_lcdr.serving.top_k import top_unseen
-from recbole_lcdr.settings.convert import FileOptions
-from recbole_lcdr.settings.plans import plan
-from recbole_lcdr.spreadsheet import csv_bytes
+from recbole_lcdr.scoring import pair_scores
+from recbole_lcdr.serving.ids import GivenIds, Ids
+from recbole_lcdr.serving.lines import Text, as_frame
+from recbole_lcdr.serving.request import Request, checked_options, item_rows, read_shelf, spelt_as
+from recbole_lcdr.serving.saved import SavedModel, lacks
+from recbole_lcdr.serving.seen import Mark, with_mark
+from recbole_lcdr.serving.shelf import FeatureFit
+from recbole_lcdr.serving.similarity import Similarity
+from recbole_lcdr.serving.store import model_folder, read_model, reporting_damage, write_model
 
-SOURCES = ["trained", "history", "features", "popular"]
-COLUMNS = ["user_id", "rank", "item_id", "score", "source"]
+Table = pd.DataFrame | str | os.PathLike[str] | list[str | os.PathLike[str]]
 _LINES_PER_CHUNK = 2**18
-logger = logging.getLogger(__name__)
-
-
-@dataclass
-class _Audience:
-    """The users of one request."""
-
-    ids: pd.Index
-    vectors: Tensor
-    sources: np.ndarray
-    seen: Bags
 
 
 class Recommender:
-    """A trained model that needs neither RecBole nor its training data. Get one from ``load`` or ``train``.
+    """A trained model that needs neither torch, RecBole nor its training data. Get one from ``load`` or ``train``.
 
-    ``history`` is a log and ``users`` a table of user features, each a file or a DataFrame as for ``convert``, whose
-    column options (``user_column`` and so on) the methods also take. A user whom the model was trained on keeps the
-    trained vector; their ``history`` only adds to what they have seen.
+    No request changes it, so threads can share one. A table is a file or a DataFrame, read as ``convert`` reads it.
+
+    Attributes:
+        name: The method's name, such as ``LCDR``.
+        positive_threshold: The lowest rating that is a like.
+        columns: What the training files called the user, the item and the rating.
     """
 
-    def __init__(self, facts: dict[str, Any], tensors: dict[str, Tensor]) -> None:
-        self._facts, self._tensors = facts, tensors
-        self.name: str = facts["model"]
-        self.user_ids, self.item_ids = pd.Index(facts["user_ids"], dtype=str), pd.Index(facts["item_ids"], dtype=str)
-        self._users, self._items = tensors["users"], tensors["items"]
-        if (len(self._users), len(self._items)) != (len(self.user_ids), len(self.item_ids)):
-            raise ValueError("its ids do not match its vectors")
-        self._seen = Bags(tensors["seen.offsets"], tensors["seen.items"].long(), len(self.item_ids))
-        self._encoder = FeatureEncoder.from_json(facts["user_features"])
-        exposure_models = [ExposureModel(ExposureSpec(**spec)) for spec in facts["exposure_models"]]
-        for number, model in enumerate(exposure_models):
-            model.load_state_dict(_under(f"exposure_models.{number}.", tensors))
-        self._fold_in = FoldIn(exposure_models, {"items": self._items} | _under("fold_in.", tensors))
+    def __init__(self, model: SavedModel) -> None:
+        self._model, self._feature_fit = model, FeatureFit(model)
+        self.name: str = model.facts.model
+        self.positive_threshold: float = model.facts.positive_threshold
+        self.columns: Mapping[str, str] = model.facts.columns
+
+    @property
+    def user_ids(self) -> pd.Index:
+        """The users whom the model was trained on."""
+        return self._model.user_ids.searchable
+
+    @property
+    def item_ids(self) -> pd.Index:
+        """The items that the model was trained on."""
+        return self._model.item_ids.searchable
 
     def recommend(
-        self, user_ids: Any = None, k: int = 10, history: Any = None, users: Any = None, **columns: Any
+        self,
+        user_ids: GivenIds | None = None,
+        k: int = 10,
+        history: Table | None = None,
+        users: Table | None = None,
+        *,
+        item_ids: GivenIds | None = None,
+        candidates: Table | None = None,
+        exclude_seen: bool | Literal["liked"] = True,
+        items: Table | None = None,
+        **file_options: Any,
     ) -> pd.DataFrame:
-        """Each user's top ``k`` unseen items: ``user_id, rank, item_id, score, source``.
+        """Each user's best items.
 
         Args:
-            user_ids: Default: everyone in ``history`` and ``users``, or without those, every trained user.
+            user_ids: One id or many. By default, the users who have their own ``candidates``; else those in
+                ``history`` and ``users``; else every trained user.
+            k: The length of a list. It is shorter if fewer items are left.
+            history: Log rows that the model was not trained on, of new users or of trained ones.
+            users: Features of new users.
+            item_ids: Recommend only these items. Unknown ones are left out, with a warning.
+            candidates: The same as a table of ``item_id``, with ``user_id`` if each user has their own.
+            exclude_seen: Hide every item that the user has been shown; only those they ``"liked"``; or none.
+            items: Features of items that the model was not trained on, which can then be recommended.
+            **file_options: How to read the tables, such as ``user_column`` and ``encoding``.
+
+        Returns:
+            The columns ``user_id, rank, item_id, score, source``, and ``item_source`` if ``items`` has a new item.
         """
-        chunks = list(self.stream(user_ids, k, history, users, **columns))
-        return pd.concat(chunks, ignore_index=True).astype({"user_id": str, "item_id": str, "source": str})
+        rules = {"item_ids": item_ids, "candidates": candidates, "exclude_seen": exclude_seen, "items": items}
+        request = self._request(user_ids=user_ids, k=k, history=history, users=users, **rules, **file_options)
+        return as_frame(request.ranking().lines())
 
     def stream(
-        self, user_ids: Any = None, k: int = 10, history: Any = None, users: Any = None, **columns: Any
+        self,
+        user_ids: GivenIds | None = None,
+        k: int = 10,
+        history: Table | None = None,
+        users: Table | None = None,
+        *,
+        item_ids: GivenIds | None = None,
+        candidates: Table | None = None,
+        exclude_seen: bool | Literal["liked"] = True,
+        items: Table | None = None,
+        **file_options: Any,
     ) -> Iterator[pd.DataFrame]:
-        """``recommend`` in chunks of bounded size, with the text columns as categories."""
-        options = _options(k=k, history=history, users=users, **columns)
-        audience = self._audience(None if user_ids is None else as_ids(user_ids).unique(), options)
-        blocks: list[tuple[int, Tensor, Tensor]] = []
-        for block in top_unseen(audience.vectors, self._items, audience.seen, options["k"]):
-            if sum(scores.numel() for _, scores, _ in blocks) >= _LINES_PER_CHUNK:
-                yield self._lines(audience, blocks)
-                blocks = []
-            blocks.append(block)
-        yield self._lines(audience, blocks) if blocks else pd.DataFrame(columns=COLUMNS)
+        """``recommend`` in chunks of bounded size, with the text columns as categories. There is at least one."""
+        rules = {"item_ids": item_ids, "candidates": candidates, "exclude_seen": exclude_seen, "items": items}
+        request = self._request(user_ids=user_ids, k=k, history=history, users=users, **rules, **file_options)
+        ranking = request.ranking()
+        size = max(1, _LINES_PER_CHUNK // min(ranking.k, len(ranking.shelf.ids)))
+        for start in range(0, max(1, len(ranking.audience.ids)), size):
+            yield as_frame(ranking.lines(slice(start, start + size)), categories=True)
 
-    def score(self, user_ids: Any, item_ids: Any, history: Any = None, users: Any = None, **columns: Any) -> np.ndarray:
-        """The score of each (user, item) pair. Scores order one user's items; they are not probabilities."""
-        user_ids, item_ids = as_ids(user_ids), as_ids(item_ids)
-        if len(user_ids) != len(item_ids):
-            raise DataError(f"score needs as many users as items, not {len(user_ids)} and {len(item_ids)}.")
-        items = torch.from_numpy(self.item_ids.get_indexer(item_ids))
-        if len(unknown := item_ids[items.numpy() < 0]):
-            raise DataError(
-                f"{len(unknown):,} items are not in the model (first: {unknown[0]!r}). Retrain to add items."
-            )
-        audience = self._audience(user_ids.unique(), _options(history=history, users=users, **columns))
-        scores = pair_products(
-            audience.vectors, self._items, torch.from_numpy(audience.ids.get_indexer(user_ids)), items
+    def score(
+        self,
+        user_ids: GivenIds,
+        item_ids: GivenIds,
+        history: Table | None = None,
+        users: Table | None = None,
+        *,
+        items: Table | None = None,
+        **file_options: Any,
+    ) -> np.ndarray:
+        """The score of each (user, item) pair. Scores order one user's items; they are not probabilities.
+
+        Args:
+            user_ids: A user for each item, or one user for all.
+            item_ids: An item for each user, or one item for all. An unknown item scores −inf, with a warning.
+            history: As for ``recommend``.
+            users: As for ``recommend``.
+            items: As for ``recommend``.
+            **file_options: As for ``recommend``.
+        """
+        request = self._request(history=history, users=users, items=items, **file_options)
+        shelf, user_texts = request.shelf, spelt_as(self._model.user_ids, user_ids)
+        audience = request.audience(Ids.distinct(user_texts))
+        user_rows, rows = _paired(
+            audience.ids.rows(user_texts), item_rows(shelf, spelt_as(shelf.ids, item_ids), "last")
         )
-        if "seen.score_offsets" in self._tensors:
-            wanted = torch.from_numpy(self.user_ids.get_indexer(user_ids)) * len(self._items) + items
-            positions, is_seen = look_up(self._seen.rows() * len(self._items) + self._seen.columns, wanted)
-            scores += self._tensors["seen.score_offsets"][positions] * is_seen
-        return scores.numpy()
+        scores = pair_scores(shelf.fitted_to(audience.profiles), shelf.profiles, user_rows, rows)
+        scores[rows < 0] = -np.inf
+        return scores
+
+    def similar(
+        self,
+        item_ids: GivenIds | None = None,
+        k: int = 10,
+        *,
+        items: Table | None = None,
+        **file_options: Any,
+    ) -> pd.DataFrame:
+        """The items most like each item: those that the same users have and like, and that share its features.
+
+        Args:
+            item_ids: One id or many; by default, every item. Unknown ones are left out, with a warning.
+            k: The length of a list.
+            items: Features of items that the model was not trained on, which are compared by those alone.
+            **file_options: As for ``recommend``.
+
+        Returns:
+            The columns ``item_id, rank, similar_id, score``, and ``similar_source`` if ``items`` has a new item.
+        """
+        options = checked_options("similar", {"k": k, "items": items, **file_options})
+        shelf = read_shelf(self._model, self._feature_fit, options)
+        wanted = shelf.ids if item_ids is None else Ids.distinct(spelt_as(shelf.ids, item_ids))
+        rows = item_rows(shelf, wanted.texts, "left out")
+        rows = rows[rows >= 0]
+        features = np.vstack([self._feature_fit.trained, *([] if shelf.new_features is None else [shelf.new_features])])
+        best = self._similarity.most_like(rows, features, options.k)
+        owners, places = np.nonzero(is_item := best.scores > -np.inf)
+        lines = {
+            "item_id": Text(shelf.ids.index, rows[owners]),
+            "rank": places + 1,
+            "similar_id": Text(shelf.ids.index, best.items[is_item]),
+            "score": best.scores[is_item],
+        }
+        return as_frame(lines | shelf.source_column("similar_source", best.items[is_item]))
+
+    def recommend_for_evaluation(self, user_ids: GivenIds | None = None, k: int = 10) -> pd.DataFrame:
+        """``recommend``, hiding only the pairs that the model learnt from, so that test rows can judge the lists."""
+        request = self._request(user_ids=user_ids, k=k)
+        ranking = request.ranking()
+        return as_frame(replace(ranking, hidden=with_mark(ranking.hidden, Mark.LEARNT)).lines())
+
+    def learnt_from(self, user_ids: GivenIds, item_ids: GivenIds) -> np.ndarray:
+        """Whether the model was trained or validated on each (user, item) pair. An unknown id gives False."""
+        model = self._model
+        users = model.user_ids.rows(spelt_as(model.user_ids, user_ids))
+        users, items = _paired(users, model.item_ids.rows(spelt_as(model.item_ids, item_ids)))
+        learnt = with_mark(model.seen, Mark.LEARNT).tocoo()
+        n_items = len(model.items)
+        return (items >= 0) & np.isin(users * n_items + items, learnt.row.astype(np.int64) * n_items + learnt.col)
+
+    @property
+    def knows_validation_rows(self) -> bool:
+        """Whether ``learnt_from`` includes the validation rows, which release 0.1.0 did not save."""
+        return self._model.log is not None
 
     def user_vectors(self) -> pd.DataFrame:
-        """A row for each trained user. Its product with a row of ``item_vectors`` is the score of an unseen pair."""
-        return pd.DataFrame(self._users.numpy(), self.user_ids.rename("user_id"), copy=True)
+        """A row for each trained user. Its product with a row of ``item_vectors`` is the score of an unseen pair.
+
+        LCDRPlus and EASE add an item-to-item term to that product, which no pair of vectors can hold.
+        """
+        return pd.DataFrame(self._model.users.vectors[:-1], self.user_ids.rename("user_id"), copy=True)
 
     def item_vectors(self) -> pd.DataFrame:
-        return pd.DataFrame(self._items.numpy(), self.item_ids.rename("item_id"), copy=True)
+        """A row for each trained item; see ``user_vectors``."""
+        return pd.DataFrame(self._model.items.vectors, self.item_ids.rename("item_id"), copy=True)
 
-    def save(self, folder: str | os.PathLike) -> None:
-        facts = {key: value for key, value in self._facts.items() if key not in ("format", "weights", "sha256")}
-        write_model(Path(folder), facts, self._tensors)
+    def confounders(self) -> pd.DataFrame:
+        """Each trained user's confounder, the mean of phase one's posterior, indexed by ``user_id``."""
+        if self._model.log is None:
+            raise lacks("the confounders")
+        if self._model.confounders is None:
+            raise SavedModelError(f"this {self.name} model learnt no confounder. Train one that does, such as LCDR.")
+        return pd.DataFrame(self._model.confounders, self.user_ids.rename("user_id"), copy=True)
 
-    def _audience(self, ids: pd.Index | None, options: dict[str, Any]) -> _Audience:
-        files, known = FileOptions.checked(options), Known(self.user_ids, self.item_ids, self._facts["columns"])
-        log, people, scale = options["history"], options["users"], Scale(self._facts["positive_threshold"])
-        rows = None if log is None else read_history(log, files, known, scale)
-        table = None if people is None else read_features(people, "user", self._encoder.features, files, known)
-        if ids is None:
-            if rows is None and table is None:
-                return _Audience(self.user_ids, self._users, np.zeros(len(self.user_ids), int), self._seen)
-            given = [*([] if rows is None else rows["user_id"].unique()), *([] if table is None else table.index)]
-            ids = pd.Index(given, dtype=str).unique()
-        trained = torch.from_numpy(self.user_ids.get_indexer(ids))
-        is_new, sources = trained < 0, torch.full((len(ids),), SOURCES.index("popular"))
-        vectors = torch.where(is_new[:, None], self._tensors["average_user"], self._users[trained])
-        proxies = torch.zeros(len(ids), len(self._encoder.slot_features), dtype=torch.long)
-        if table is not None:
-            has_features = torch.from_numpy(ids.isin(table.index))
-            proxies[has_features] = torch.from_numpy(self._encoder.encode(table.loc[ids[has_features.numpy()]]))
-            if self._fold_in.uses_features and (chosen := is_new & has_features).any():
-                vectors[chosen], sources[chosen] = (
-                    self._fold_in.from_features(proxies[chosen]),
-                    SOURCES.index("features"),
-                )
-        seen = self._seen.take(trained[~is_new])
-        seen_users, seen_items = (~is_new).nonzero()[:, 0][seen.rows()], seen.columns
-        if rows is not None:
-            users, items = (
-                torch.from_numpy(known.get_indexer(rows[name]))
-                for known, name in ((ids, "user_id"), (self.item_ids, "item_id"))
-            )
-            if strangers := int((items < 0).sum()):
-                logger.warning("%d history rows are ignored: their items are not in the model.", strangers)
-            usable = (users >= 0) & (items >= 0)
-            seen_users, seen_items = torch.cat([seen_users, users[usable]]), torch.cat([seen_items, items[usable]])
-            usable &= torch.isin(users, is_new.nonzero())
-            if usable.any():
-                chosen, positions = users[usable].unique(return_inverse=True)
-                ratings = torch.tensor(rows["rating"].to_numpy())[usable]
-                labels = (ratings >= self._facts["positive_threshold"]).float()
-                history = History(len(chosen), positions, items[usable], labels, ratings.float())
-                vectors[chosen], sources[chosen] = (
-                    self._fold_in.from_history(history, proxies[chosen]),
-                    SOURCES.index("history"),
-                )
-        sources[~is_new] = SOURCES.index("trained")
-        return _Audience(
-            ids, vectors, sources.numpy(), Bags.from_pairs(seen_users, seen_items, len(ids), len(self._items))
-        )
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        """Write the model, so that ``load(folder)`` gives it. A model that is there already is replaced."""
+        write_model(model_folder(Path(folder)), self._model.facts, self._model.arrays())
 
-    def _lines(self, audience: _Audience, blocks: list[tuple[int, Tensor, Tensor]]) -> pd.DataFrame:
-        starts, score_blocks, item_blocks = zip(*blocks, strict=True)
-        first, scores, items = starts[0], torch.cat(score_blocks).numpy(), torch.cat(item_blocks).numpy()
-        users, ranks = np.nonzero(is_item := scores > -np.inf)
-        columns = [
-            pd.Categorical.from_codes(users, audience.ids[first : first + len(scores)]),
-            ranks + 1,
-            pd.Categorical.from_codes(items[is_item], self.item_ids),
-            scores[is_item],
-            pd.Categorical.from_codes(audience.sources[first + users], SOURCES),
-        ]
-        return pd.DataFrame(dict(zip(COLUMNS, columns, strict=True)))
+    @cached_property
+    def _similarity(self) -> Similarity:
+        return Similarity(self._model.seen)
+
+    def _request(self, **arguments: object) -> Request:
+        options = checked_options("recommend", arguments)
+        return Request(self._model, read_shelf(self._model, self._feature_fit, options), options)
 
 
-def load(model_dir: str | os.PathLike) -> Recommender:
-    """Open the model in a run's folder, or in the ``model/`` folder itself. It runs on the CPU."""
-    path = Path(model_dir).expanduser()
-    facts, tensors = read_model(path)
-    if "users" not in tensors:
-        raise SavedModelError(
-            f"{facts.get('model')} is a plain RecBole model, which needs its data to score, so only its weights were "
-            "saved. To recommend, train one of this project's models or a DebiasModel of your own."
-        )
-    try:
-        with torch.random.fork_rng([]):  # Building the networks draws random numbers.
-            return Recommender(facts, tensors)
-    except (KeyError, TypeError, ValueError, RuntimeError) as error:
-        raise damaged(path, error) from None
+def load(model_dir: str | os.PathLike[str]) -> Recommender:
+    """Open a saved model. It is read into memory, and runs on the CPU.
+
+    Args:
+        model_dir: A run's folder, the ``model/`` folder in it, or one that ``Recommender.save`` wrote.
+    """
+    folder = model_folder(Path(model_dir))
+    facts, arrays = read_model(folder)
+    with reporting_damage(folder):
+        return Recommender(SavedModel.from_arrays(facts, arrays))
 
 
-def recommend(model_dir: str | os.PathLike | None = None, **arguments: Any) -> pd.DataFrame:
-    """``load(model_dir).recommend(...)``, with the flags of the ``recommend`` command."""
-    model, request, _ = _request({"model_dir": model_dir, **arguments} if model_dir else arguments)
-    return model.recommend(**request)
-
-
-def write_recommendations(stream: IO[bytes], **arguments: Any) -> None:
-    model, request, defuse = _request(arguments)
-    for number, chunk in enumerate(model.stream(**request)):
-        stream.write(csv_bytes(chunk, header=number == 0, defuse=defuse))
-    stream.flush()
-
-
-def _request(arguments: dict[str, Any]) -> tuple[Recommender, dict[str, Any], bool]:
-    options = dict(plan("recommend", arguments).options)
-    if isinstance(options["user_ids"], str):
-        # Under a locale that is not UTF-8, Python passes on the bytes that it could not decode.
-        line = options["user_ids"].encode(errors="surrogateescape").decode(errors="replace")
-        options["user_ids"] = next(csv.reader([line], skipinitialspace=True)) or [""]
-    return load(options.pop("model_dir")), options, options.pop("spreadsheet_safe")
-
-
-def _options(**arguments: Any) -> dict[str, Any]:
-    return dict(plan("recommend", {"model_dir": ".", **arguments}).options)
-
-
-def _under(prefix: str, tensors: dict[str, Tensor]) -> dict[str, Tensor]:
-    return {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+def _paired(users: np.ndarray, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    if len(users) != len(items) and 1 not in (len(users), len(items)):
+        raise DataError(f"give as many users as items, or one of either, not {len(users)} and {len(items)}.")
+    return tuple(np.broadcast_arrays(users, items))

@@ -65,7 +65,7 @@ def test_calculate_loss_works_with_a_plain_torch_optimiser(name):
 @our_models
 def test_a_saved_model_scores_as_the_trained_one_and_serves_new_users(name, tmp_path):
     trainer, train, _, test = fitted(name)
-    export_model(trainer.model, train, tmp_path / "model")
+    export_model(trainer.model, small_split(), tmp_path / "model")
     served, catalog = load(tmp_path / "model"), train.catalog
     scores = served.score(catalog.user_ids[test.rows.users - 1], catalog.item_ids[test.rows.items - 1])
     np.testing.assert_allclose(scores, trainer.scores(test), atol=1e-5)
