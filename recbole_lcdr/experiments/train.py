@@ -20,7 +20,7 @@ from recbole_lcdr.protocols.split import Split
 from recbole_lcdr.records import Figures, RunRecord
 from recbole_lcdr.reports.paper import paper_figures
 from recbole_lcdr.reports.run_summary import run_lines
-from recbole_lcdr.serving.recommender import Recommender, load
+from recbole_lcdr.serving.recommender import Recommender
 from recbole_lcdr.settings.identity import Identity
 from recbole_lcdr.settings.resolve import as_yaml, gather, resolve
 from recbole_lcdr.settings.sections import Settings
