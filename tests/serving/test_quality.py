@@ -46,7 +46,9 @@ def in_own_group(lines, owner="user_id", item="item_id"):
 @pytest.mark.parametrize("model", ["MF", "LCDR", "LCDRPlus"])
 def test_three_rows_make_a_new_users_list_personal(trained, model, dataset):
     history = rows(np.arange(1000, 1100), 3, np.random.default_rng(1), purity=1)
-    lines = trained(model, dataset).model.recommend(history=history if dataset == "stars" else history[["user", "item"]])
+    lines = trained(model, dataset).model.recommend(
+        history=history if dataset == "stars" else history[["user", "item"]]
+    )
     assert in_own_group(lines) > 0.8  # Chance is a quarter.
 
 
