@@ -1,8 +1,8 @@
 """Where a data set is, and how its files are laid out."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from recbole_lcdr.settings.fields import (
     Encoding,
@@ -16,7 +16,12 @@ from recbole_lcdr.settings.fields import (
     Share,
     Text,
     Weight,
+    as_separator,
 )
+from recbole_lcdr.settings.properties import properties
+from recbole_lcdr.settings.spellings import is_unset, tuple_as_list, unset_as_none
+
+Columns = Annotated[list[Text] | None, BeforeValidator(unset_as_none)]
 
 
 class DataSettings(Section):
@@ -41,13 +46,23 @@ class DataSettings(Section):
     benchmark_filename: FilledListOf[Text] | None = Field(
         description="Suffixes of pre-split files: training, validation, test"
     )
-    load_col: Nested[dict[str, list[str] | Literal["*"] | None] | None] = Field(
+    load_col: Nested[dict[str, Columns | Literal["*"]] | None] = Field(
         description="Columns to load from each atomic file; default all"
     )
-    unload_col: Nested[dict[str, list[str]] | None] = Field(description="Columns not to load from each atomic file")
+    unload_col: Nested[dict[str, list[Text]] | None] = Field(description="Columns not to load from each atomic file")
     field_separator: Separator = Field(description="Column separator of the atomic files")
-    seq_separator: Separator = Field(description="Separator inside a token_seq cell")
+    seq_separator: Annotated[Text, BeforeValidator(as_separator)] = Field(
+        description="Separator inside a token_seq cell"
+    )
     encoding: Encoding = Field(description="Text encoding of input files, such as cp1252 or utf-16")
+
+    _read_tuple = field_validator("benchmark_filename", mode="before")(tuple_as_list)
+
+    @field_validator("LABEL_FIELD", "seq_separator", "encoding", mode="before")
+    @classmethod
+    def _default_if_unset(cls, value: Any, info: ValidationInfo) -> Any:
+        """RecBole lets a file unset those that it has no use for."""
+        return properties("overall")[str(info.field_name)] if is_unset(value) else value
 
     def asks_for(self, source: str) -> bool:
         """Whether ``load_col`` names the ``user`` or ``item`` file. We read those by default; RecBole must be asked."""

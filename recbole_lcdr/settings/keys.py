@@ -1,7 +1,7 @@
 """What becomes of a key that no model of the run honours: it is passed over, or refused with the reason."""
 
 import logging
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cache
 from typing import Any
 
@@ -10,9 +10,10 @@ from recbole_lcdr.settings.catalog import builtin_names, find_model
 from recbole_lcdr.settings.commands import COMMANDS
 from recbole_lcdr.settings.data import DataSettings, SimulatorSettings
 from recbole_lcdr.settings.properties import parse_value, properties, recbole_folder, recbole_properties
-from recbole_lcdr.settings.protocol import ProtocolSettings
+from recbole_lcdr.settings.protocol import EvalArgs, ProtocolSettings
 from recbole_lcdr.settings.run import RunSettings
-from recbole_lcdr.settings.training import GradientSettings
+from recbole_lcdr.settings.spellings import pipeline_keys, stray_keys
+from recbole_lcdr.settings.training import GradientSettings, NegativeSampling
 
 # What people who read the paper will try.
 _OTHER_NAMES = {"lambda": "alignment_weight", "lr": "learning_rate", "batch_size": "train_batch_size"}
@@ -32,12 +33,8 @@ def check_keys(given: Mapping[str, Any], honoured: Collection[str], command: str
     faults = [fault for key, value in unread.items() if (fault := _fault(key, value, honoured, command, subject))]
     if faults:
         raise ConfigError("\n".join(faults))
-    if idle := [key for key in unread if is_recbole_model_key(key) or key in GradientSettings.model_fields]:
-        logger.warning("These settings have no effect on %s: %s.", subject, ", ".join(idle))
-    retired = properties("recbole_keys")["retired"]
-    for key in unread.keys() & retired.keys():
-        if unread[key] is not None:
-            logger.warning("RecBole 1.2 ignores '%s', and so does this run. Its successor is %s.", key, retired[key])
+    for remark in _remarks(given, unread, subject):
+        logger.warning("%s", remark)
 
 
 def refuse_unknown(keys: Collection[str], honoured: Collection[str], command: str, subject: str) -> None:
@@ -48,17 +45,39 @@ def refuse_unknown(keys: Collection[str], honoured: Collection[str], command: st
 
 def is_recbole_key(key: str) -> bool:
     """Whether RecBole, or any of its models, reads this key."""
-    return key in _general_keys() or key in _model_keys()
+    return key in pipeline_keys() or key in _model_keys()
 
 
 def is_recbole_model_key(key: str) -> bool:
     """Whether it is a setting of one of RecBole's models, rather than of its pipeline."""
-    return key not in _general_keys() and key in _model_keys()
+    return key not in pipeline_keys() and key in _model_keys()
+
+
+def _remarks(given: Mapping[str, Any], unread: Mapping[str, Any], subject: str) -> Iterator[str]:
+    """What passes, but does not do what its author may expect."""
+    listed = properties("recbole_keys")
+    if idle := [key for key in unread if is_recbole_model_key(key) or key in GradientSettings.model_fields]:
+        yield f"These settings have no effect on {subject}: {', '.join(idle)}."
+    if retired := [f"{key} (now {listed['retired'][key]})" for key in unread if key in listed["retired"]]:
+        yield f"RecBole 1.2 ignores these settings of earlier releases, and so does this run: {', '.join(retired)}."
+    for setting, kind in (("eval_args", EvalArgs), ("train_neg_sample_args", NegativeSampling)):
+        if strays := stray_keys(setting, parse_value(given.get(setting)), kind.model_fields):
+            yield (
+                f"RecBole 1.2 ignores {', '.join(strays)} inside {setting}, and so does this run. "
+                f"It reads {', '.join(kind.model_fields)} there."
+            )
+    for key, reason in listed["passed_over"].items():
+        if parse_value(unread.get(key)):
+            yield f"'{key}' has no effect: {reason}."
+    is_written_for_recbole = any(key in pipeline_keys() and key not in GradientSettings.model_fields for key in unread)
+    if is_written_for_recbole and "eval_args" not in given:
+        yield "There is no eval_args, so this project's protocol applies. For RecBole's default, add --eval_args={}."
 
 
 def _fault(key: str, value: Any, honoured: Collection[str], command: str, subject: str) -> str | None:
     limit = properties("recbole_keys")["unsupported"].get(key)
-    if limit and parse_value(value) not in limit["except"]:
+    concerns_the_run = limit and all(needed in honoured for needed in limit.get("beside", []))
+    if concerns_the_run and parse_value(value) not in limit["except"]:
         return f"RecBole's '{key}' cannot be honoured: {limit['because']}. Remove it."
     # A few of RecBole's models have keys such as `lamda`, but whoever gives one to LCDR means its λ.
     means_lambda = "alignment_weight" in honoured and key in ("lamda", "lambda")
@@ -72,22 +91,17 @@ def _why_unread(key: str, honoured: Collection[str], command: str, subject: str)
         return f"'{key}' belongs to the command {' or '.join(owners)}, not to {command}."
     of_other_models = any(key in find_model(name).defaults for name in builtin_names())
     of_the_run = any(key in section.model_fields for section in (RunSettings, DataSettings, ProtocolSettings))
-    if of_other_models or of_the_run or key in _general_keys():
+    if of_other_models or of_the_run or key in pipeline_keys():
         return f"'{key}' has no effect on {subject}. Remove it."
     hint = suggestion(key, [*honoured, *COMMANDS[command].options.model_fields, *_OTHER_NAMES])
     for other, name in _OTHER_NAMES.items():
         hint = hint.replace(f"'{other}'", f"'{name}'")
-    return f"unknown setting '{key}' for {subject}.{hint or suggestion(key, _general_keys())} See --help."
-
-
-@cache
-def _general_keys() -> frozenset[str]:
-    listed = properties("recbole_keys")
-    with_defaults = recbole_properties("overall") | recbole_properties("dataset/sample")
-    return frozenset([*with_defaults, *listed["without_defaults"], *listed["retired"], *listed["unsupported"]])
+    current_keys = sorted(pipeline_keys() - properties("recbole_keys")["retired"].keys())
+    return f"unknown setting '{key}' for {subject}.{hint or suggestion(key, current_keys)} See --help."
 
 
 @cache
 def _model_keys() -> frozenset[str]:
     files = (recbole_folder() / "properties/model").glob("*.yaml")
-    return frozenset(key for file in files for key in recbole_properties(f"model/{file.stem}"))
+    with_defaults = [key for file in files for key in recbole_properties(f"model/{file.stem}")]
+    return frozenset([*with_defaults, *properties("recbole_keys")["of_models"]])

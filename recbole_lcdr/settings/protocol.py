@@ -3,11 +3,13 @@
 import re
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from recbole_lcdr.settings.fields import ListOf, Nested, Number, Section, Seed, Text, Weight
+from recbole_lcdr.settings.properties import parse_value
+from recbole_lcdr.settings.spellings import Switch, is_unset, without_stray_keys
 
-_BOUND = r"\s*[-+]?(inf|[0-9.]+([eE][-+]?[0-9]+)?)\s*"
+_BOUND = r"\s*[-+]?((?i:inf|infinity)|([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?)\s*"
 _INTERVAL = rf"\s*[\[(]{_BOUND},{_BOUND}[\])]\s*"
 _MODE = r"full|labeled|(uni|pop)[1-9][0-9]{0,3}"
 
@@ -22,7 +24,7 @@ def checked_intervals(value: Any) -> str:
     text = _as_intervals(value)
     if not (isinstance(text, str) and all(re.fullmatch(_INTERVAL, part) for part in text.split(";"))):
         raise ValueError('it should be an interval such as "[5,inf)"')
-    return text
+    return "".join(text.split())
 
 
 def _checked_mode(mode: str) -> str:
@@ -55,6 +57,29 @@ class EvalArgs(BaseModel):
     order: Literal["RO", "TO"] = "RO"
     mode: Modes = Modes(valid="full", test="full")
 
+    @model_validator(mode="before")
+    @classmethod
+    def _as_recbole_reads_it(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        own = without_stray_keys("eval_args", given, cls.model_fields)
+        # Beside benchmark_filename RecBole reads neither of these, and files unset them.
+        return {key: value for key, value in own.items() if not (key in ("split", "order") and is_unset(value))}
+
+    @field_validator("split", mode="before")
+    @classmethod
+    def _three_parts(cls, given: Any) -> Any:
+        split = parse_value(given)
+        if not isinstance(split, dict):
+            return split
+        if "TS" in split:
+            raise ValueError("the split TS came with RecBole 1.2.1 and cannot be honoured; use RS with order TO")
+        ratios = split.get("RS")
+        if isinstance(ratios, list | tuple) and len(ratios) == 2:
+            training, test = ratios
+            return split | {"RS": [training, 0, test]}
+        return split
+
     @field_validator("split")
     @classmethod
     def _one_way_to_split(cls, split: dict[str, Any]) -> dict[str, Any]:
@@ -67,7 +92,7 @@ class EvalArgs(BaseModel):
     @field_validator("group_by", mode="before")
     @classmethod
     def _no_grouping(cls, group_by: Any) -> Any:
-        return "none" if str(group_by).lower() == "none" else group_by
+        return "none" if is_unset(group_by) else group_by
 
     @field_validator("mode", mode="before")
     @classmethod
@@ -91,14 +116,16 @@ class ProtocolSettings(Section):
     eval_args: Nested[EvalArgs | None] = Field(
         description="RecBole's split, order, group_by and mode, in place of the default protocol"
     )
-    repeatable: bool = Field(description="Whether a user's earlier items stay among the candidates")
-    rm_dup_inter: Literal["first", "last"] | None = Field(description="Keep only this row of each repeated pair")
+    repeatable: Switch = Field(description="Whether a user's earlier items stay among the candidates")
+    rm_dup_inter: Nested[Literal["first", "last", False] | None] = Field(
+        description="Keep only the first or last row of each repeated pair; False keeps none of them, as in RecBole"
+    )
     val_interval: Nested[dict[str, Any] | None] = Field(
         description='Keep rows whose columns lie in these ranges or lists: {rating: "[3,inf)"}'
     )
     user_inter_num_interval: Intervals | None = Field(description='Keep users with this many rows: "[5,inf)"')
     item_inter_num_interval: Intervals | None = Field(description="Keep items with this many rows")
-    filter_inter_by_user_or_item: bool = Field(
+    filter_inter_by_user_or_item: Switch = Field(
         description="With eval_args or a filter, drop rows whose user or item a file in load_col lacks"
     )
     normalize_all: bool | None = Field(description="Scale times to 0-1 before RecBole orders them in 32 bits")
@@ -106,6 +133,7 @@ class ProtocolSettings(Section):
 
     @property
     def has_filters(self) -> bool:
+        """Whether any of RecBole's filters may drop a row."""
         counts = (self.user_inter_num_interval, self.item_inter_num_interval)
         limits_counts = any(interval not in (None, "[0,inf)") for interval in counts)
-        return bool(self.rm_dup_inter or self.val_interval or limits_counts)
+        return self.rm_dup_inter is not None or bool(self.val_interval) or limits_counts

@@ -3,10 +3,11 @@
 import re
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from recbole_lcdr.errors import ConfigError, suggestion
 from recbole_lcdr.settings.fields import FilledListOf, Location, Positive, Section, Seed, Text
+from recbole_lcdr.settings.spellings import multiplied, tuple_as_list
 
 RANKING_METRICS = ["ndcg", "recall", "hit", "mrr", "map", "precision"]
 ITEM_METRICS = ["itemcoverage", "averagepopularity", "shannonentropy", "giniindex", "tailpercentage"]
@@ -45,6 +46,9 @@ class RunSettings(Section):
     )
     show_progress: bool = Field(description="Draw progress bars")
     tensorboard_dir: Location | None = Field(description="Write training curves for TensorBoard under this folder")
+
+    _read_tuple = field_validator("metrics", "topk", mode="before")(tuple_as_list)
+    _read_product = field_validator("eval_batch_size", mode="before")(multiplied)
 
     @property
     def pairs_at_a_time(self) -> int:

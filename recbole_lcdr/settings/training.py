@@ -2,10 +2,11 @@
 
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
 
-from recbole_lcdr.settings.fields import Count, CountFromZero, Nested, Positive, Section, Weight
+from recbole_lcdr.settings.fields import Count, CountFromZero, Positive, Section, Weight
 from recbole_lcdr.settings.properties import parse_value
+from recbole_lcdr.settings.spellings import is_unset, multiplied, without_stray_keys
 
 SMALL_BATCH, LARGE_BATCH, LARGE_LOG = 512, 2048, 250_000
 Learner = Literal["adam", "adamw", "sgd", "adagrad", "rmsprop", "sparse_adam"]
@@ -41,9 +42,24 @@ class Clipping(BaseModel):
 
 
 def _as_sampling(value: Any) -> Any:
-    value = parse_value(value)
-    is_off = isinstance(value, dict) and str(value.get("distribution", "uniform")).lower() == "none"
-    return None if is_off else value
+    sampling = without_stray_keys("train_neg_sample_args", parse_value(value), NegativeSampling.model_fields)
+    if not isinstance(sampling, dict):
+        return sampling
+    if unknown := [key for key in sampling if key not in NegativeSampling.model_fields]:
+        raise ValueError(f"'{unknown[0]}' is not one of its keys")
+    n_draws = sampling.get("sample_num", 1)
+    if is_unset(sampling.get("distribution", "uniform")) or is_unset(n_draws) or n_draws == 0:
+        return None
+    return {key: inner for key, inner in sampling.items() if not is_unset(inner)}
+
+
+def _as_clipping(value: Any) -> Any:
+    return parse_value(value) or None  # RecBole takes False, 0 and an empty mapping to mean no limit.
+
+
+def _not_below_zero(value: Any) -> Any:
+    number = parse_value(value)
+    return max(number, 0) if isinstance(number, int) else value
 
 
 class MethodSettings(Section):
@@ -67,20 +83,27 @@ class EpochSettings(MethodSettings):
 class GradientSettings(EpochSettings):
     """A model that takes gradient steps and stops early."""
 
-    stopping_step: CountFromZero = Field(description="Validations without a gain before phase two stops")
+    stopping_step: int = Field(ge=0, description="Validations without a gain before phase two stops")
     eval_step: CountFromZero = Field(description="Epochs between validations; 0 for none")
-    train_batch_size: Count | None = Field(description="Rows per batch; default 512, or 2048 above 250,000 rows")
+    train_batch_size: Annotated[int, Field(ge=1, le=10**12)] | None = Field(
+        description="Rows per batch; default 512, or 2048 above 250,000 rows"
+    )
     shuffle: bool = Field(description="Whether each epoch takes the rows in a new order")
     learner: Annotated[Learner, BeforeValidator(lambda name: str(name).lower())] = Field(
         description="The optimiser: adam, adamw, sgd, adagrad, rmsprop or sparse_adam"
     )
     learning_rate: Positive = Field(description="The step size in phase two")
     weight_decay: Weight = Field(description="The L2 term in phase two")
-    clip_grad_norm: Nested[Clipping | None] = Field(description="Limit on the gradient's norm: {max_norm: 5}")
+    clip_grad_norm: Annotated[Clipping | None, BeforeValidator(_as_clipping)] = Field(
+        description="Limit on the gradient's norm: {max_norm: 5}"
+    )
     train_neg_sample_args: Annotated[NegativeSampling | Literal["auto"] | None, BeforeValidator(_as_sampling)] = Field(
         description="Unseen items drawn as dislikes: {distribution: uniform, sample_num: 1}. "
         "auto draws one per row if unseen items are ranked or the log has only likes"
     )
+
+    _read_product = field_validator("train_batch_size", mode="before")(multiplied)
+    _read_never = field_validator("eval_step", mode="before")(_not_below_zero)  # RecBole's users write -1 for never.
 
     @property
     def schedule(self) -> Schedule:
