@@ -8,6 +8,7 @@ import pytest
 from support import write_atomic
 
 import recbole_lcdr
+from recbole_lcdr.data.store import load_tables
 from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.settings.keys import is_recbole_key
@@ -97,7 +98,6 @@ def test_mistakes_stay_errors(text, message):
         ("gpu_id: '1,2'\nlearner: SGD", "gpu_id: 1\nlearner: sgd"),
         ("clip_grad_norm: False\nrepeatable: ~\nval_interval: None", ""),
         ("encoding: ~\nLABEL_FIELD: None\nseq_separator: ~", ""),
-        ("seq_separator: ', '", 'seq_separator: ", "'),
         ("rm_dup_inter: 'False'", "rm_dup_inter: false"),
         ("item_inter_num_interval: '[5, 9]'", "item_inter_num_interval: [5, 9]"),
         ("item_inter_num_interval: ' [5, Inf)'", "item_inter_num_interval: '[5,Inf)'"),
@@ -151,3 +151,14 @@ def test_rm_dup_inter_false_keeps_no_row_of_a_repeated_pair(keep, n_kept):
     n_others = write_shop(repeats="u0\tnew\t5\t1\nu0\tnew\t4\t2\n")
     split = load_split(settings_of(f"rm_dup_inter: {keep}", dataset="shop"))
     assert len(split.log) == n_others + n_kept
+
+
+def test_separators_may_be_longer_than_one_character():
+    inter = "".join(f"u{user}||i{(user + step) % 30}\n" for user in range(40) for step in range(10))
+    genres = "".join(f"i{item}||Film Noir, {'Drama' if item % 2 else 'Crime'}\n" for item in range(30))
+    write_atomic(
+        "shop", inter="user_id:token||item_id:token\n" + inter, item="item_id:token||genre:token_seq\n" + genres
+    )
+    tables = load_tables(settings_of("field_separator: '||'\nseq_separator: ', '", dataset="shop"))
+    assert len(tables.log) == 400
+    assert tables.items["genre"]["i1"] == ("Film Noir", "Drama")

@@ -12,7 +12,6 @@ from recbole_lcdr.settings.fields import (
     Number,
     Section,
     Seed,
-    Separator,
     Share,
     Text,
     Weight,
@@ -21,6 +20,7 @@ from recbole_lcdr.settings.fields import (
 from recbole_lcdr.settings.properties import properties
 from recbole_lcdr.settings.spellings import is_unset, tuple_as_list, unset_as_none
 
+Separator = Annotated[Text, BeforeValidator(as_separator)]
 Columns = Annotated[list[Text] | None, BeforeValidator(unset_as_none)]
 
 
@@ -51,9 +51,7 @@ class DataSettings(Section):
     )
     unload_col: Nested[dict[str, list[Text]] | None] = Field(description="Columns not to load from each atomic file")
     field_separator: Separator = Field(description="Column separator of the atomic files")
-    seq_separator: Annotated[Text, BeforeValidator(as_separator)] = Field(
-        description="Separator inside a token_seq cell"
-    )
+    seq_separator: Separator = Field(description="Separator inside a token_seq cell")
     encoding: Encoding = Field(description="Text encoding of input files, such as cp1252 or utf-16")
 
     _read_tuple = field_validator("benchmark_filename", mode="before")(tuple_as_list)
