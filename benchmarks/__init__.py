@@ -1,1 +1,1 @@
-"""Speed beside stock RecBole and implicit. Run ``python -m benchmarks --help``."""
+"""Speed beside stock RecBole, implicit and irspack. Run ``python -m benchmarks --help``."""

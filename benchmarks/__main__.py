@@ -5,20 +5,26 @@ import contextlib
 import os
 import tempfile
 
-from benchmarks import accuracy, commands, kernels, large
+from benchmarks import commands, kernels, large, searches
 from benchmarks.measure import Line
 from benchmarks.workloads import SHAPES, Workload
 
 PER_DATA_SET = {
+    "peers": searches.beside_peers,
+    "serving": kernels.serving,
     "kernels": kernels.training,
     "models": kernels.every_model,
-    "implicit": kernels.beside_implicit,
     "commands": commands.single_runs,
+    "protocols": commands.protocols,
     "studies": commands.studies,
     "tune": commands.searches,
-    "new-users": accuracy.new_users,
 }
-ONCE = {"start-up": commands.start_up, "csv": large.ten_million_rows, "scale": large.ten_times_kuairand}
+ONCE = {
+    "start-up": commands.start_up,
+    "quick-start": kernels.quick_start,
+    "csv": large.ten_million_rows,
+    "scale": large.ten_times_kuairand,
+}
 
 
 def main() -> None:

@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import pandas as pd
@@ -10,10 +10,18 @@ import pandas as pd
 from benchmarks.measure import Line, command, once, python
 from benchmarks.workloads import Workload
 from recbole_lcdr import compare, train
-from recbole_lcdr.settings.properties import properties
-from recbole_lcdr.training.phase_one import forget_fits
+from recbole_lcdr.settings.catalog import builtin_names
 
 IMPORTS = "bare imports"
+_PROTOCOLS = {
+    "eval_args, ratios and mode full": {"eval_args": {"mode": "full"}},
+    "leave one out and uni100": {"eval_args": {"split": {"LS": "valid_and_test"}, "mode": "uni100"}},
+    "5-core and mode full": {
+        "eval_args": {},
+        "user_inter_num_interval": "[5,inf)",
+        "item_inter_num_interval": "[5,inf)",
+    },
+}
 _PAPERS_GRID = "learning_rate: [1.0e-3, 5.0e-4, 1.0e-4, 5.0e-5, 1.0e-5]\nweight_decay: [1.0e-5, 1.0e-6]\n"
 
 
@@ -28,22 +36,34 @@ def start_up() -> Iterator[Line]:
 
 
 def single_runs(workload: Workload) -> Iterator[Line]:
-    usage = command("convert", **workload.settings)
-    yield Line("convert", usage.seconds, note=usage.peak)
-    lcdr = command("train", **workload.settings, output_dir=f"{workload.name}/lcdr")
-    yield Line("LCDR run", lcdr.seconds, IMPORTS, import_seconds(), lcdr.peak)
-    usage = command("train", **workload.settings, model="LCDRPlus")
-    yield Line("LCDRPlus run", usage.seconds, "LCDR run", lcdr.seconds, usage.peak)
-    usage = command("recommend", model_dir=f"{workload.name}/lcdr")
-    yield Line("recommend, everyone", usage.seconds, IMPORTS, import_seconds(), usage.peak)
-    forget_fits()
-    yield Line("LCDR run from Python", once(lambda: train(**workload.settings, show_progress=False)))
+    if workload.conversion:
+        usage = command("convert", **workload.conversion)
+        yield Line("convert", usage.seconds, note=usage.peak)
+    for model in ("LCDR", "LCDRPlus"):
+        usage = command("train", **workload.settings, model=model, output_dir=f"{workload.name}/{model}")
+        yield Line(f"{model} run", usage.seconds, IMPORTS, import_seconds(), usage.peak)
+    saved = f"{workload.name}/LCDRPlus"
+    for name, task in (("recommend", "recommend, everyone"), ("similar", "similar, every item")):
+        usage = command(name, model_dir=saved)
+        yield Line(task, usage.seconds, note=usage.peak)
+    if workload.split.protocol.kind == "randomized":
+        usage = command("evaluate", **workload.source, model_dir=f"{saved},{workload.name}/LCDR")
+        yield Line("evaluate, two models", usage.seconds, note=usage.peak)
+
+
+def protocols(workload: Workload) -> Iterator[Line]:
+    """From Python, with a model that takes no time to train."""
+    settings = workload.settings | {"model": "Popularity", "show_progress": False}
+    note = f"{len(workload.split.log):,} rows"
+    yield Line("the default protocol", once(lambda: train(**settings)), note=note)
+    for title, protocol in _PROTOCOLS.items():
+        yield Line(title, once(partial(train, **settings, **protocol)))
 
 
 def studies(workload: Workload) -> Iterator[Line]:
     if workload.name == "coat":
-        usage = command("compare", **workload.settings, models=",".join(properties("paper")["table_3"]))
-        yield Line("compare, 14 methods x 10 seeds", usage.seconds)
+        usage = command("compare", **workload.settings, models=",".join(builtin_names()))
+        yield Line(f"compare, {len(builtin_names())} methods x 10 seeds", usage.seconds)
     small = workload.settings | {"models": "LCDR", "seeds": 2, "epochs": 5, "show_progress": False}
     yield Line("compare, 2 methods x 2 seeds x 5 epochs", command("compare", **small).seconds)
     yield Line("the same from Python", once(lambda: compare(**small)))

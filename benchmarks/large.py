@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.kernels import lcdr_epochs
 from benchmarks.measure import Line, command, once
 from benchmarks.workloads import Workload
-from recbole_lcdr.files import read_json
 from recbole_lcdr.spreadsheet import write_csv
 
 _KUAIRAND_SIZE = {"sim_users": 23_500, "sim_items": 6700, "sim_density": 0.0089}
 _TEN_TIMES = {"sim_users": 235_000, "sim_items": 67_000, "sim_density": 0.00089}
+_CAP = 6 * 10**9
 
 
 def ten_million_rows() -> Iterator[Line]:
@@ -30,18 +29,11 @@ def ten_million_rows() -> Iterator[Line]:
 
 
 def ten_times_kuairand() -> Iterator[Line]:
+    """Whole commands. The large ones run under a cap on their memory, where the system can set one."""
     small, large = Workload("small", _KUAIRAND_SIZE), Workload("large", _TEN_TIMES)
-    sizes = f"{len(large.split.train):,} rows against {len(small.split.train):,}"
-    for phase, base, seconds in zip(("one", "two"), lcdr_epochs(small), lcdr_epochs(large), strict=True):
-        yield Line(f"LCDR phase-{phase} epoch", seconds, "at KuaiRand's size", base, f"{seconds / base:.1f}x; {sizes}")
-    trainer, rows, valid = small.trainer("LCDRPlus", vae_epochs=1, embedding_size=16, hidden_size=32, epochs=3)
-    trainer.fit(rows, valid)
-    per_epoch = {"LCDRPlus": trainer.histories["phase two"].seconds / 3}
-    for model in ("LCDR", "LCDRPlus"):
-        usage = command("train", **large.settings, model=model, output_dir=f"large/{model}")
-        phases = read_json(Path("large", model, "result.json"))["phases"]
-        epochs = " + ".join(str(len(phase["losses"])) for phase in phases.values())
-        yield Line(f"{model} run", usage.seconds, note=f"{usage.peak}; {epochs} epochs")
-        if base := per_epoch.get(model, 0):
-            seconds = phases["phase two"]["seconds"] / len(phases["phase two"]["losses"])
-            yield Line(f"{model} phase-two epoch", seconds, "at KuaiRand's size", base, f"{seconds / base:.1f}x")
+    base = command("train", **small.settings, model="LCDRPlus", output_dir="small/run")
+    yield Line("LCDRPlus at KuaiRand's size", base.seconds, note=base.peak)
+    usage = command("train", memory_cap=_CAP, **large.settings, model="LCDRPlus", output_dir="large/run")
+    yield Line("LCDRPlus at ten times that", usage.seconds, note=f"{usage.seconds / base.seconds:.1f}x; {usage.peak}")
+    usage = command("recommend", memory_cap=_CAP, model_dir="large/run")
+    yield Line("its top 10 for everyone", usage.seconds, note=usage.peak)

@@ -50,18 +50,22 @@ def median(work: Callable[[], object]) -> float:
     return first if first > 3 else statistics.median(once(work) for _ in range(3))
 
 
-def python(*words: str, status: int = 0) -> Usage:
+def python(*words: str, status: int = 0, memory_cap: int | None = None) -> Usage:
     """A new Python process, timed to its exit. Its memory is sampled, because ``ru_maxrss`` includes the parent's."""
     started, peak = time.perf_counter(), 0
     with Path("stderr").open("wb") as log:
         process = psutil.Popen([sys.executable, *words], stdout=subprocess.DEVNULL, stderr=log)
+    if memory_cap and hasattr(psutil, "RLIMIT_AS"):
+        process.rlimit(psutil.RLIMIT_AS, (memory_cap, memory_cap))
     while process.poll() is None:
         peak = max(peak, process.memory_info().rss)
-        time.sleep(0.005)
+        time.sleep(0.02)
     if process.returncode != status:
         raise RuntimeError(f"{words} exited with {process.returncode}: {Path('stderr').read_text()[-2000:]}")
     return Usage(time.perf_counter() - started, peak / 1e9)
 
 
-def command(name: str, status: int = 0, **flags: object) -> Usage:
-    return python(str(ENTRY_POINT), name, *(f"--{key}={value}" for key, value in flags.items()), status=status)
+def command(name: str, status: int = 0, memory_cap: int | None = None, **flags: object) -> Usage:
+    """One of our commands, in a new process."""
+    words = [f"--{key}={value}" for key, value in flags.items()]
+    return python(str(ENTRY_POINT), name, *words, status=status, memory_cap=memory_cap)

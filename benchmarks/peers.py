@@ -1,89 +1,101 @@
-"""Stock RecBole and implicit, each used as its own documentation says."""
+"""The compiled libraries, each with a search of eight fits of its ALS."""
 
-import sys
-import warnings
-from functools import cache
-from pathlib import Path
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
-from unittest import mock
 
 import numpy as np
-import pandas as pd
-import scipy.sparse
+import torch
 from implicit.cpu.als import AlternatingLeastSquares
-from recbole.config import Config
-from recbole.data import create_dataset, data_preparation
-from recbole.utils import get_model, get_trainer
+from irspack import IALSRecommender
+from irspack.utils.id_mapping import retrieve_recommend_from_score
+from scipy.sparse import csr_matrix
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measure import median
-from benchmarks.workloads import BATCH, FACTORS, HIDDEN, Workload
-from recbole_lcdr.data.split import Rows, Split
+from recbole_lcdr.data.rows import Rows
+from recbole_lcdr.protocols.split import Split
+from recbole_lcdr.scoring import ItemProfiles, UserProfiles, pair_scores
 
-warnings.filterwarnings("ignore", module=r"recbole\.")
-# implicit asks for this, because it runs its own threads. torch does not use this BLAS.
-threadpool_limits(1, "blas")
-
-
-class StockRecBole:
-    """Given our split as pre-split atomic files, without the feature files that we also load."""
-
-    def __init__(self, workload: Workload, model: str) -> None:
-        settings = {
-            "data_path": str(_presplit_files(workload)),
-            "benchmark_filename": ["train", "valid", "test"],
-            "load_col": {"inter": ["user_id", "item_id", "label"]},
-            "eval_args": {"mode": "labeled"},
-            "metrics": ["AUC"],
-            "valid_metric": "AUC",
-            "embedding_size": FACTORS,
-            "mlp_hidden_size": [HIDDEN],
-            "latent_dimension": 32,
-            "train_batch_size": BATCH,
-            "eval_batch_size": 8192,
-            "use_gpu": False,
-        }
-        # RecBole reads the command line, and restores NumPy aliases in a way that NumPy 2 refuses.
-        with mock.patch.object(sys, "argv", [""]), mock.patch.object(Config, "compatibility_settings"):
-            self.config = Config(model, "rows", config_dict=settings)
-
-    def load(self) -> None:
-        self.train, self.valid, _ = data_preparation(self.config, create_dataset(self.config))
-
-    def build(self) -> None:
-        model = get_model(self.config["model"])(self.config, self.train.dataset)
-        self.trainer = get_trainer(self.config["MODEL_TYPE"], self.config["model"])(self.config, model)
-
-    def epoch(self) -> None:
-        self.trainer._train_epoch(self.train, 0)
-
-    def evaluate(self) -> None:
-        self.trainer.evaluate(self.valid, load_best_model=False)
+_SWEEPS = 10
+_WIDE_FROM = 20_000  # Catalogues of this many items want more factors.
+_USERS_PER_BLOCK = 256
 
 
-@cache
-def stock_seconds(workload: Workload, model: str) -> dict[str, float]:
-    peer = StockRecBole(workload, model)
-    seconds = {"load": median(peer.load)}
-    peer.build()
-    return seconds | {"epoch": median(peer.epoch)} | ({"evaluate": median(peer.evaluate)} if model == "BPR" else {})
+@dataclass
+class Factors:
+    """A peer's fit, in the form that our evaluation judges."""
+
+    users: np.ndarray
+    items: np.ndarray
+    top_ten: Callable[[csr_matrix], object]  # The peer's own way to list everyone's unseen items.
+    predicts_label = False
+
+    def of_pairs(self, users: np.ndarray, items: np.ndarray) -> np.ndarray:
+        return pair_scores(UserProfiles(self.users), ItemProfiles(self.items), users - 1, items - 1)
+
+    def of_all_items(self, users: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(np.pad(self.users[users - 1] @ self.items.T, ((0, 0), (1, 0))))
+
+    def profiles(self, users: np.ndarray) -> tuple[UserProfiles, ItemProfiles]:
+        return UserProfiles(self.users[users - 1]), ItemProfiles(self.items)
 
 
-def as_matrix(rows: Rows, split: Split) -> Any:
+Fit = Callable[[csr_matrix], Factors]
+
+
+def as_matrix(rows: Rows, split: Split) -> csr_matrix:
+    """A one for each pair."""
     shape = len(split.catalog.user_ids), len(split.catalog.item_ids)
-    return scipy.sparse.csr_matrix((np.ones(len(rows), np.float32), (rows.users - 1, rows.items - 1)), shape)
+    return csr_matrix((np.ones(len(rows), np.float32), (rows.users - 1, rows.items - 1)), shape).sign()
 
 
-def implicit_als(factors: int, **settings: Any) -> AlternatingLeastSquares:
-    return AlternatingLeastSquares(factors, random_state=0, **settings)
+def implicit_search(n_items: int) -> list[Fit]:
+    """Two widths, two penalties and two confidences."""
+    widths, confidences = ((64, 256), (10, 40)) if n_items >= _WIDE_FROM else ((8, 32), (1, 10))
+    return [_implicit_fit(*point) for point in itertools.product(widths, (1, 30), confidences)]
 
 
-@cache
-def _presplit_files(workload: Workload) -> Path:
-    folder = Path(workload.name, "stock", "rows")
-    folder.mkdir(parents=True)
-    for part in ("train", "valid", "test"):
-        rows = getattr(workload.split, part)
-        columns = {"user_id:token": rows.users, "item_id:token": rows.items, "label:float": rows.labels.astype(int)}
-        pd.DataFrame(columns).to_csv(folder / f"rows.{part}.inter", sep="\t", index=False)
-    return folder.parent
+def irspack_search(n_items: int) -> list[Fit]:
+    """Two widths, two penalties and two weights of the unseen pairs."""
+    widths, backgrounds = ((64, 256), (0.02, 0.1)) if n_items >= _WIDE_FROM else ((8, 32), (0.1, 0.5))
+    return [_irspack_fit(*point) for point in itertools.product(widths, (1e-3, 1e-2), backgrounds)]
+
+
+def implicit_top_ten(users: np.ndarray, items: np.ndarray) -> Callable[[csr_matrix], object]:
+    """``implicit``'s lists for everyone from these factors, given what each has seen."""
+
+    def top_ten(seen: csr_matrix) -> Any:
+        with threadpool_limits(1, "blas"):  # implicit warns otherwise, although its product does gain from threads.
+            model = AlternatingLeastSquares(users.shape[1])
+        model.user_factors, model.item_factors = users, items
+        return model.recommend(np.arange(len(users)), seen, N=10)
+
+    return top_ten
+
+
+def _implicit_fit(width: int, penalty: float, confidence: float) -> Fit:
+    def fit(likes: csr_matrix) -> Factors:
+        with threadpool_limits(1, "blas"):  # implicit asks for this, because it runs its own threads.
+            model = AlternatingLeastSquares(width, penalty, confidence, iterations=_SWEEPS, random_state=0)
+            model.fit(likes, show_progress=False)
+        return Factors(model.user_factors, model.item_factors, implicit_top_ten(model.user_factors, model.item_factors))
+
+    return fit
+
+
+def _irspack_fit(width: int, penalty: float, background: float) -> Fit:
+    def fit(likes: csr_matrix) -> Factors:
+        model = IALSRecommender(likes, width, alpha0=background, reg=penalty, train_epochs=_SWEEPS).learn()
+
+        def top_ten(seen: csr_matrix) -> Any:
+            lists = []
+            for start in range(0, seen.shape[0], _USERS_PER_BLOCK):
+                scores = model.get_score_block(start, min(start + _USERS_PER_BLOCK, seen.shape[0]))
+                scores[seen[start : start + _USERS_PER_BLOCK].nonzero()] = -np.inf
+                lists += retrieve_recommend_from_score(scores, [], 10, torch.get_num_threads())
+            return lists
+
+        return Factors(model.get_user_embedding(), model.get_item_embedding(), top_ten)
+
+    return fit
