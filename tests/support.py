@@ -1,5 +1,6 @@
 """What many tests share."""
 
+import copy
 import os
 import subprocess
 import sys
@@ -8,6 +9,9 @@ from functools import cache
 from pathlib import Path
 
 import pandas as pd
+from recbole.config import Config as StockConfig
+from recbole.data import create_dataset, data_preparation
+from recbole.utils import get_model, get_trainer, init_seed
 
 from recbole_lcdr import Config, Dataset, Trainer
 from recbole_lcdr.protocols.choice import load_split
@@ -20,6 +24,8 @@ EXAMPLE = ROOT / "dataset/example"
 COMMAND = [sys.executable, str(ROOT / "run_recbole_lcdr.py")]
 RAW_PATH = os.environ.get("RECBOLE_LCDR_RAW_PATH") and os.path.abspath(os.environ["RECBOLE_LCDR_RAW_PATH"])
 SMALL = {"sim_users": 200, "sim_items": 50, "sim_density": 0.25, "sim_random_items": 12}
+# How RecBole's own pipeline loads that data set, once it is converted.
+STOCK_SMALL = {"load_col": {"inter": "*", "user": "*", "item": "*"}, "eval_batch_size": 10**5}
 _QUICK = {"epochs": 4, "vae_epochs": 15, "learning_rate": 0.005, "embedding_size": 8, "train_batch_size": 256}
 
 
@@ -41,7 +47,8 @@ def small_split():
 def prepared(model="LCDR", split=None, **settings):
     """An untrained trainer and the three parts of the small simulated data set."""
     config = Config(config_dict=SMALL | quick(model, **settings))
-    train, valid, test = Dataset(config, split or small_split()).build()
+    has_own_data = settings.keys() & {*SMALL, "eval_args", "dataset"}
+    train, valid, test = Dataset(config, split or (None if has_own_data else small_split())).build()
     return Trainer(config, build_model(config, train)), train, valid, test
 
 
@@ -49,6 +56,24 @@ def fitted(model="LCDR", split=None, **settings):
     trainer, train, valid, test = prepared(model, split, **settings)
     trainer.fit(train, valid)
     return trainer, train, valid, test
+
+
+def stock_config(model, dataset, **settings):
+    return StockConfig(model, dataset, config_dict={"state": "ERROR", "show_progress": False} | copy.deepcopy(settings))
+
+
+def stock_data(model, dataset, **settings):
+    """RecBole's own config and its three dataloaders, made as ``run_recbole`` makes them."""
+    config = stock_config(model, dataset, **settings)
+    init_seed(config["seed"], config["reproducibility"])
+    return config, *data_preparation(config, create_dataset(config))
+
+
+def stock_trainer(model, dataset, train, /, **settings):
+    """The trainer that RecBole finds for a new model on the dataloader ``train``."""
+    config = stock_config(model, dataset, **settings)
+    init_seed(config["seed"], config["reproducibility"])
+    return get_trainer(config["MODEL_TYPE"], model)(config, get_model(model)(config, train.dataset))
 
 
 def run_command(*words, **options):

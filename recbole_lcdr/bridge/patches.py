@@ -48,8 +48,7 @@ def mend_for_pandas() -> None:
     """In pandas 3, ``column.fillna(inplace=True)`` fills nothing and ``column.agg(len)`` is no longer per cell."""
     recbole.data.dataset.dataset.pd = _PandasWithFilledSequences()
     Dataset._fill_nan, Dataset._remap = _fill_gaps, _number_tokens
-    warnings.filterwarnings("ignore", message="A value is (being|trying to be) set on a copy", module=r"recbole\.")
-    warnings.filterwarnings("ignore", message="The given NumPy array is not writable", module=r"recbole\.")
+    warnings.filterwarnings("ignore", module=r"recbole\.data\.dataset\.dataset")  # Of these, and of deprecations.
 
 
 def mend_for_torch() -> None:

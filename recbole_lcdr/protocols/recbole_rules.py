@@ -3,7 +3,10 @@
 RecBole offers these steps only as private methods of its ``Dataset``, between reading files and building tensors.
 """
 
+import warnings
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -43,6 +46,14 @@ class _Frames(RecBoleDataset):
         self.field2source[self.iid_field] = FeatureSource.ITEM_ID
 
 
+@contextmanager
+def _without_recboles_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"recbole\.|numpy\.")  # Deprecations that only RecBole can mend.
+        yield
+
+
+@_without_recboles_warnings()
 def filtered(tables: Tables, settings: SourceSettings) -> Tables:
     """The tables after RecBole's filters, with the log in the order that they leave it in."""
     data = settings.data
@@ -73,6 +84,7 @@ def filtered(tables: Tables, settings: SourceSettings) -> Tables:
     )
 
 
+@_without_recboles_warnings()
 def divided(log: Rows, settings: SourceSettings) -> tuple[Rows, Rows, Rows]:
     """The training, validation and test rows that ``eval_args`` and the split's seed give in RecBole."""
     data, protocol = settings.data, settings.protocol

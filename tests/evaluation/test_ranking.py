@@ -1,12 +1,17 @@
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from sklearn.metrics import roc_auc_score
+import torch
+from sklearn.metrics import mean_absolute_error, mean_squared_error, ndcg_score, roc_auc_score
 
-from recbole_lcdr.data.split import Rows
+from recbole_lcdr.data.rows import Rows
 from recbole_lcdr.errors import DataError
-from recbole_lcdr.evaluation.ranking import Ranker
+from recbole_lcdr.evaluation.judge import Judge
+from recbole_lcdr.protocols.split import Task
+from recbole_lcdr.scoring import ItemProfiles, UserProfiles
+from recbole_lcdr.settings.resolve import resolve
 from recbole_lcdr.settings.run import ITEM_METRICS, RANKING_METRICS
 
 
@@ -15,8 +20,36 @@ def rows_of(users, labels, items=None):
     return Rows(np.array(users), np.arange(1, len(users) + 1) if items is None else items, labels, labels)
 
 
+@dataclass
+class TableScores:
+    """Scores from a [users, items] table, with the padding row and column."""
+
+    table: np.ndarray
+    has_profiles: bool = False
+    predicts_label: bool = True
+
+    def of_pairs(self, users, items):
+        return self.table[users, items]
+
+    def of_all_items(self, users):
+        return torch.tensor(self.table[users])
+
+    def profiles(self, users):
+        identity = np.eye(self.table.shape[1], dtype=np.float32)
+        return (UserProfiles(self.table[users]), ItemProfiles(identity[1:])) if self.has_profiles else None
+
+
+def judge(task, k, n_items):
+    return Judge(task, resolve({"topk": k, "valid_metric": f"ndcg@{k}"}).run, np.arange(n_items + 1))
+
+
+def measured(rows, scores, k, predicts_label=True):
+    own_rows = judge(Task(rows, "shown", rows[:0]), k, rows.items.max())
+    return own_rows.measure(TableScores(None, predicts_label=predicts_label), np.array(scores, np.float32))
+
+
 def measure(rows, scores, metrics=("ndcg", "recall"), k=5):
-    return Ranker(rows, metrics, [k], np.arange(rows.items.max() + 1))(np.array(scores))
+    return measured(rows, scores, k).figures(metrics)
 
 
 def random_rows(seed):
@@ -46,11 +79,11 @@ def test_metrics_match_brute_force(seed):
         expected["map"].append(sum(n / rank for n, rank in enumerate(hits, 1)) / min(k, total))
         if len(labels) >= k:
             popularity.append(rows.items[rows.users == user][order][:k].mean())
-    ranker = Ranker(rows, RANKING_METRICS + ITEM_METRICS, [k], np.arange(201))
-    figures = ranker(scores)
+    measurement = measured(rows, scores, k)
+    figures = measurement.figures(RANKING_METRICS + ITEM_METRICS)
     for name, values in expected.items():
         assert figures[f"{name}@{k}"] == pytest.approx(np.mean(values), abs=1e-12)
-        assert ranker.per_user(scores, f"{name}@{k}") == pytest.approx(np.array(values, float))
+        assert measurement.ranking.per_user(f"{name}@{k}") == pytest.approx(np.array(values, float))
     assert figures[f"averagepopularity@{k}"] == pytest.approx(np.mean(popularity))
     assert figures[f"itemcoverage@{k}"] == pytest.approx(k * len(popularity) / 200)
 
@@ -86,3 +119,34 @@ def test_users_without_a_positive_are_left_out():
     assert measure(rows_of([1, 1, 2, 2], [1, 0, 0, 0]), [2, 1, 2, 1]) == {"ndcg@5": 1, "recall@5": 1}
     with pytest.raises(DataError, match="no evaluated user has a positive"):
         measure(rows_of([1, 2], [0, 0]), [1, 2])
+
+
+def test_errors_match_scikit_learn_and_are_left_out_for_a_score_that_is_no_prediction():
+    rows, scores, _ = random_rows(0)
+    squared, absolute = mean_squared_error(rows.labels, scores), mean_absolute_error(rows.labels, scores)
+    expected = {"mse": squared, "mae": absolute, "rmse": squared**0.5}
+    assert measure(rows, scores, list(expected)) == pytest.approx(expected)
+    assert list(measured(rows, scores, 5, predicts_label=False).figures(["ndcg", "mse"])) == ["ndcg@5"]
+
+
+@pytest.mark.parametrize("has_profiles", [False, True])
+@pytest.mark.parametrize("seed", range(10))
+def test_the_whole_catalogue_matches_scikit_learn(seed, has_profiles, monkeypatch):
+    monkeypatch.setattr("recbole_lcdr.evaluation.catalogue._SCORES_PER_BLOCK", 100)
+    rng, n_items, k = np.random.default_rng(seed), 25, [3, 10, 40][seed % 3]
+    rows, hidden = (
+        rows_of(rng.integers(1, 20, size), rng.random(size) < 0.6, rng.integers(1, n_items + 1, size))
+        for size in (80, 150)
+    )
+    table, ndcgs, aucs, weights = rng.normal(size=(20, n_items + 1)).astype(np.float32), [], [], []
+    for user in np.unique(rows.users[rows.labels > 0]):
+        liked = set(rows.items[(rows.users == user) & (rows.labels > 0)])
+        candidates = sorted(set(range(1, n_items + 1)) - (set(hidden.items[hidden.users == user]) - liked))
+        truth, scores = [item in liked for item in candidates], table[user, candidates]
+        ndcgs.append(ndcg_score([truth], [scores], k=k))
+        aucs.append(roc_auc_score(truth, scores))
+        weights.append(len(liked))
+    measurement = judge(Task(rows, "catalogue", hidden), k, n_items).measure(TableScores(table, has_profiles))
+    assert measurement.ranking.per_user(f"ndcg@{k}") == pytest.approx(ndcgs)
+    expected = {f"ndcg@{k}": np.mean(ndcgs), "gauc": np.average(aucs, weights=weights)}
+    assert measurement.figures(["ndcg", "gauc"]) == pytest.approx(expected)
