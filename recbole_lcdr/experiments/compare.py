@@ -1,14 +1,15 @@
 """The ``compare`` command."""
 
-from typing import Any
+from typing import Unpack
 
+from recbole_lcdr.arguments import CompareArguments
 from recbole_lcdr.experiments.study import open_study
 from recbole_lcdr.reports.comparison import Comparison
 from recbole_lcdr.reports.report import Report
 from recbole_lcdr.settings.plans import plan_study
 
 
-def compare(**arguments: Any) -> Report:
+def compare(**arguments: Unpack[CompareArguments]) -> Report:
     """Run ``models`` and the baseline over ``seeds`` seeds, and say which are better than it.
 
     Called again with the same ``output_dir``, it does only the runs that are missing.

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
+from recbole_lcdr.arguments import ConvertArguments
 from recbole_lcdr.data.converted import claimed, write_converted
 from recbole_lcdr.data.manifest import TABLE_SUFFIXES, Manifest, Recipe
 from recbole_lcdr.data.sources.own_files import read_own_files
@@ -37,7 +38,7 @@ class Conversion:
         return "\n".join([*self.understood, *audit_lines(self.audit), f"Atomic files: {self.folder}"])
 
 
-def convert(dataset: str | None = None, **arguments: Any) -> Conversion:
+def convert(dataset: str | None = None, **arguments: Unpack[ConvertArguments]) -> Conversion:
     """Write a data set's atomic files to ``data_path/dataset``, from a publisher's files or from your own.
 
     Args:

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any
+from typing import Unpack
 
+from recbole_lcdr.arguments import ReproduceArguments
 from recbole_lcdr.experiments.paper_grid import with_grid_winners
 from recbole_lcdr.experiments.study import Methods, Study, open_study
 from recbole_lcdr.reports.comparison import Comparison
@@ -16,7 +17,7 @@ LAMBDAS = [0.0, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0]
 PROXY_NOISES = [0.0, 0.25, 0.5, 0.75, 1.0]
 
 
-def reproduce(**arguments: Any) -> Report:
+def reproduce(**arguments: Unpack[ReproduceArguments]) -> Report:
     """Table 3, the ablation, the λ curve and the run times of the LCDR paper.
 
     It also asks whether the proxies matter: by shuffling them, and on the simulator by adding noise to them.

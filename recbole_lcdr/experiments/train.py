@@ -4,11 +4,12 @@ import logging
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
+from recbole_lcdr.arguments import TrainArguments
 from recbole_lcdr.errors import DivergedError, SavedModelError
 from recbole_lcdr.experiments.export import export_model
 from recbole_lcdr.experiments.run import Run
@@ -71,7 +72,7 @@ class Result:
         return "\n".join([*self._summary, f"Took {self.seconds:.1f} s. Results and model: {self.output_dir}"])
 
 
-def train(**arguments: Any) -> Result:
+def train(**arguments: Unpack[TrainArguments]) -> Result:
     """Train and evaluate one model. A killed run resumes when called again with the same ``output_dir``.
 
     Args:

@@ -3,10 +3,11 @@
 import csv
 import os
 from collections.abc import Iterable, Mapping
-from typing import IO, Any, Literal, NamedTuple
+from typing import IO, Any, Literal, NamedTuple, Unpack
 
 import pandas as pd
 
+from recbole_lcdr.arguments import ServingArguments
 from recbole_lcdr.serving.ids import GivenIds
 from recbole_lcdr.serving.recommender import Recommender, Table, load
 from recbole_lcdr.settings.plans import plan
@@ -24,7 +25,7 @@ def recommend(
     candidates: Table | None = None,
     exclude_seen: bool | Literal["liked"] | None = None,
     items: Table | None = None,
-    **arguments: Any,
+    **arguments: Unpack[ServingArguments],
 ) -> pd.DataFrame:
     """Load a model and give each user's best items. For many requests, ``load`` it once instead.
 
@@ -55,7 +56,7 @@ def similar(
     item_ids: GivenIds | None = None,
     k: int | None = None,
     items: Table | None = None,
-    **arguments: Any,
+    **arguments: Unpack[ServingArguments],
 ) -> pd.DataFrame:
     """Load a model and give the items most like some items.
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal, Unpack
 
 import numpy as np
 import pandas as pd
 
+from recbole_lcdr.arguments import FileArguments
 from recbole_lcdr.errors import DataError, SavedModelError
 from recbole_lcdr.scoring import pair_scores
 from recbole_lcdr.serving.ids import GivenIds, Ids
@@ -63,7 +64,7 @@ class Recommender:
         candidates: Table | None = None,
         exclude_seen: bool | Literal["liked"] = True,
         items: Table | None = None,
-        **file_options: Any,
+        **file_options: Unpack[FileArguments],
     ) -> pd.DataFrame:
         """Each user's best items.
 
@@ -97,7 +98,7 @@ class Recommender:
         candidates: Table | None = None,
         exclude_seen: bool | Literal["liked"] = True,
         items: Table | None = None,
-        **file_options: Any,
+        **file_options: Unpack[FileArguments],
     ) -> Iterator[pd.DataFrame]:
         """``recommend`` in chunks of bounded size, with the text columns as categories. There is at least one."""
         rules = {"item_ids": item_ids, "candidates": candidates, "exclude_seen": exclude_seen, "items": items}
@@ -115,7 +116,7 @@ class Recommender:
         users: Table | None = None,
         *,
         items: Table | None = None,
-        **file_options: Any,
+        **file_options: Unpack[FileArguments],
     ) -> np.ndarray:
         """The score of each (user, item) pair. Scores order one user's items; they are not probabilities.
 
@@ -143,7 +144,7 @@ class Recommender:
         k: int = 10,
         *,
         items: Table | None = None,
-        **file_options: Any,
+        **file_options: Unpack[FileArguments],
     ) -> pd.DataFrame:
         """The items most like each item: those that the same users have and like, and that share its features.
 

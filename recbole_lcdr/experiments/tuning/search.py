@@ -6,11 +6,12 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Unpack
 
 import pandas as pd
 from ray import tune as ray_tune
 
+from recbole_lcdr.arguments import TuneArguments
 from recbole_lcdr.errors import UnfinishedError
 from recbole_lcdr.experiments.cluster import Allotment, ray_session
 from recbole_lcdr.experiments.jobs import run_jobs, seeded_jobs
@@ -70,7 +71,7 @@ class SearchResult:
         return "\n".join([*lines, self.note, f"Rerun it with --config_files={self.output_dir / 'best.yaml'}"])
 
 
-def tune(**arguments: Any) -> SearchResult:
+def tune(**arguments: Unpack[TuneArguments]) -> SearchResult:
     """Search a model's settings on validation rows, then retrain the winner over several seeds and test it once.
 
     Called again with the same ``output_dir``, it runs only the trials that are missing.

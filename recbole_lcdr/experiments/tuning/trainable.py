@@ -3,11 +3,12 @@
 import math
 from dataclasses import replace
 from statistics import fmean
-from typing import Any
+from typing import Any, Unpack
 
 import torch
 from ray import tune
 
+from recbole_lcdr.arguments import TrainArguments
 from recbole_lcdr.errors import DataError
 from recbole_lcdr.experiments.cluster import on_allotted_gpu
 from recbole_lcdr.experiments.jobs import Failure, seeded_jobs
@@ -20,7 +21,7 @@ from recbole_lcdr.settings.run import bigger_is_better
 from recbole_lcdr.settings.sections import Settings
 
 
-def make_trainable(seeds_per_trial: int = 1, **arguments: Any) -> type[tune.Trainable]:
+def make_trainable(seeds_per_trial: int = 1, **arguments: Unpack[TrainArguments]) -> type[tune.Trainable]:
     """A trainable for your own ``ray.tune.Tuner``, whose ``param_space`` holds settings of the model.
 
     After each epoch it reports the best validation score so far, under a name such as ``valid_ndcg@5``. A trial that
