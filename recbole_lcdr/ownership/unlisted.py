@@ -30,7 +30,7 @@ _STUDY_FIGURES = tuple(
     f"figures/{name}.{suffix}" for name in ("intervals", "training", "lambda", "recovery") for suffix in ("png", "pdf")
 )
 # This much of a model's index is enough, so that one which was cut short can be retrained over.
-_INDEX_START = re.compile(rb'\{\s*"format": ?\d+,\s*"weights": ?"weights-[0-9a-f]{16}')
+_INDEX_START = re.compile(rb'\{\s*"format": ?\d+,\s*"weights": ?"(weights-[0-9a-f]{16}\.safetensors)"')
 _STUDY = Work("study", (*_STUDY_TEXTS, *_STUDY_FIGURES), (RUN_RECORDS, f"grid/{RUN_RECORDS}"))
 
 
@@ -42,14 +42,14 @@ def is_recognised(path: Path) -> bool:
     if path.match(RUN_RECORDS) or path.match(TRIAL_RECORDS):
         return "identity" in _json(path)
     if weights := re.fullmatch(r"weights-([0-9a-f]{16})\.safetensors", name):
-        return _model_index(folder).get("weights") == name or checksum(path).startswith(weights[1])
+        return _weights_name(folder) == name or checksum(path).startswith(weights[1])
     if any(path.match(figure) for figure in _STUDY_FIGURES):
         return _has_records(folder.parent, RUN_RECORDS) and _is_figure(path)
     if name in _STUDY_TEXTS:
         return _has_records(folder, RUN_RECORDS, f"grid/{RUN_RECORDS}") and _begins(path, _STUDY_TEXTS[name])
     match name:
         case "model.json":
-            return bool(_model_index(folder) or _INDEX_START.match(path.read_bytes()))
+            return bool(_weights_name(folder))
         case "result.json":
             return bool(_run_result(folder)) or {"best", "seeds", "test_unseen"} <= _json(path).keys()
         case "scores.csv":
@@ -93,8 +93,12 @@ def _json_with(path: Path, *keys: str) -> dict[str, Any]:
     return content if content.keys() >= set(keys) else {}
 
 
-def _model_index(folder: Path) -> dict[str, Any]:
-    return _json_with(folder / "model.json", "format", "weights", "sha256")
+def _weights_name(folder: Path) -> str | None:
+    """The file that the model's index in ``folder`` names; None if there is no index of ours."""
+    index = folder / "model.json"
+    if index.is_file() and (start := _INDEX_START.match(index.read_bytes())):
+        return start[1].decode()
+    return _json_with(index, "format", "weights", "sha256").get("weights")
 
 
 def _run_result(folder: Path) -> dict[str, Any]:
@@ -107,7 +111,7 @@ def _converted_files(folder: Path) -> list[str]:
 
 
 def _has_run(folder: Path) -> bool:
-    return bool(_run_result(folder) or _model_index(folder / "model"))
+    return bool(_run_result(folder) or _weights_name(folder / "model"))
 
 
 def _has_records(folder: Path, *patterns: str) -> bool:

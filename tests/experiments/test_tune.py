@@ -6,14 +6,17 @@ import re
 import shutil
 import signal
 import subprocess
+import sys
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import pytest
+import ray
 from support import COMMAND, ROOT, SMALL, flags, quick, read_example, run_command, wait_for
 
 from recbole_lcdr import convert, make_trainable, train, tune
-from recbole_lcdr.errors import ConfigError
+from recbole_lcdr.errors import ConfigError, UnfinishedError
 from recbole_lcdr.experiments.cluster import ray_session
 
 pytestmark = pytest.mark.ray
@@ -23,7 +26,7 @@ import os, time
 from recbole_lcdr import MF
 
 class Probe(MF):
-    defaults = {"fault": "none", "notes": "", "pause": 0.0}
+    defaults = {"fault": "none", "notes": "", "pause": 0.0, "gpu": ""}
 
     def end_epoch(self, epoch, rows):
         import ray
@@ -31,6 +34,8 @@ class Probe(MF):
         time.sleep(self.config["pause"])
         if self.config["notes"]:
             open(os.path.join(self.config["notes"], ray.get_runtime_context().get_node_id()), "w").close()
+        if self.config["gpu"]:
+            assert self.config["gpu_id"] == 0 and os.environ["CUDA_VISIBLE_DEVICES"] == self.config["gpu"][-1]
         if self.config["fault"] == "raise":
             raise RuntimeError("broken")
         if self.config["fault"] == "die":
@@ -67,7 +72,7 @@ def test_a_search_sees_no_test_label_and_its_winner_reruns():
     assert "test" not in Path("first/trials.csv").read_text() and Path("first/search.png").is_file()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGKILL"])
 def test_an_interrupted_grid_runs_only_the_missing_trials(stop):
     settings = SMALL | {
         "model": "probe.py:Probe",
@@ -79,8 +84,8 @@ def test_an_interrupted_grid_runs_only_the_missing_trials(stop):
     }
     with subprocess.Popen([*COMMAND, "tune", *flags(settings)], stderr=subprocess.PIPE, text=True) as process:
         wait_for(lambda: len(trial_times()) >= 2)
-        process.send_signal(stop)
-        assert "unfinished" in process.communicate()[1] or stop == signal.SIGKILL
+        process.send_signal(getattr(signal, stop))
+        assert "unfinished" in process.communicate()[1] or stop == "SIGKILL"
     before = trial_times()
     assert process.returncode != 0 and len(before) < 10 and not Path("out/best.yaml").exists()
     with pytest.raises(ConfigError, match="other settings"):
@@ -117,7 +122,9 @@ def test_optuna_with_asha_and_several_seeds_can_be_extended():
         tune(**settings, num_samples=6)
         before = trial_times()
         result = tune(**settings, num_samples=12)
-    assert len(result.trials) == 12 and before.items() <= trial_times().items()
+        assert len(result.trials) == 12 and before.items() <= trial_times().items()
+        tune(**settings | {"epochs": 2}, num_samples=1, overwrite=True)
+        assert len(trial_times()) == len(pd.read_csv("out/trials.csv")) == 1
     assert result.trials.query("status == 'stopped early'")["epochs"].min() == 1
     assert result.valid["ndcg@5"] == pytest.approx(result.trials["valid_ndcg@5"].max())
 
@@ -135,6 +142,32 @@ def test_the_trainable_works_in_a_users_tuner(tmp_path):
     best = results.get_best_result()
     assert not results.errors
     assert best.metrics["valid_ndcg@5"] == train(**SMALL, **quick(**best.config)).valid["ndcg@5"]
+
+
+def test_a_private_ray_turns_away_a_process_without_its_token(monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_MODE", "disabled")  # Which is the default of older Rays.
+    script = "import ray, sys; print(ray._raylet.GcsClient(sys.argv[1]).internal_kv_keys(b'', None, timeout=5))"
+    with ray_session(None, 1):
+        command = [sys.executable, "-c", script, ray.get_runtime_context().gcs_address]
+        assert subprocess.run(command, capture_output=True, timeout=60).returncode == 0
+        tokenless = os.environ | {
+            "RAY_AUTH_MODE": "disabled",
+            "RAY_AUTH_TOKEN": "",
+            "RAY_py_gcs_connect_timeout_s": "2",
+        }
+        stranger = subprocess.run(command, env=tokenless, capture_output=True, text=True, timeout=60)
+    assert stranger.returncode != 0 and "token" in stranger.stderr.lower()
+    assert os.environ["RAY_AUTH_MODE"] == "disabled" and "RAY_AUTH_TOKEN" not in os.environ
+
+
+def test_a_trial_uses_the_gpu_that_ray_gave_it_whatever_gpu_id_says(monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,7")
+    monkeypatch.setattr(ray, "init", partial(ray.init, num_gpus=1))  # Ray hands out a GPU without touching it.
+    Path("space.yaml").write_text("gpu: [device 7]\n")
+    settings = SMALL | {"model": "probe.py:Probe", "epochs": 1, "params_file": "space.yaml", "output_dir": "out"}
+    with pytest.raises(UnfinishedError, match="retraining"):  # The probe fails outside a Ray worker.
+        tune(**settings, gpu_id=1, workers=1, seeds=1)
+    assert pd.read_csv("out/trials.csv")["status"].tolist() == ["finished"]
 
 
 def test_a_cluster_without_the_data_survives_the_loss_of_a_node(tmp_path, monkeypatch):
@@ -175,11 +208,12 @@ def test_a_cluster_without_the_data_survives_the_loss_of_a_node(tmp_path, monkey
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace")
-def test_a_local_search_uses_loopback_only(tmp_path):
+def test_a_local_search_uses_loopback_only_and_runs_under_a_long_tmpdir(tmp_path):
+    long_temporary = tmp_path / ("t" * 48)  # As on macOS. Ray's sockets would not fit under it.
+    long_temporary.mkdir()
     Path("home").mkdir()
-    plain = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")} | {
-        "HOME": str(tmp_path / "home")
-    }
+    plain = {name: value for name, value in os.environ.items() if not name.startswith("RAY_")}
+    plain |= {"HOME": str(tmp_path / "home"), "TMPDIR": str(long_temporary)}
     trace = [
         "strace",
         "-f",

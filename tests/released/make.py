@@ -33,6 +33,7 @@ train(dataset="shop", model="MF", output_dir="MF", **SMALL)
 
 compare(dataset="shop", models=["IPS"], seeds=2, workers=1, output_dir="study", **SMALL)
 compare(dataset="log", models=["MF"], seeds=1, workers=1, output_dir="log-study", **SMALL)
+compare(dataset="shop", models=["LCDR", "LCDRPlus"], seeds=1, workers=1, output_dir="plus-study")
 Path("space.yaml").write_text("learning_rate: [0.03, 0.001]\n")
 search = {"params_file": "space.yaml", "scheduler": "fifo", "seeds": 1, "workers": 1}
 tune(dataset="shop", model="MF", output_dir="search", **search, **SMALL)
@@ -50,6 +51,9 @@ with contextlib.suppress(KeyboardInterrupt):
 # What is large and says nothing new is left out, and paths become relative.
 shutil.rmtree("files")
 shutil.rmtree("log-study/figures")
+for path in Path("plus-study").iterdir():
+    if path.name != "runs":
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
 for pattern in ("*/figures/*.png", "*/search.png", "log-study/report.html", "LCDR*/scores.csv", "dataset/.*.lock"):
     for path in Path().glob(pattern):
         path.unlink()

@@ -9,7 +9,9 @@ import pytest
 from support import EXAMPLE
 
 from recbole_lcdr import compare, load, train, tune
-from recbole_lcdr.ownership import is_ours
+from recbole_lcdr.errors import ConfigError
+from recbole_lcdr.ownership import OutputError, is_ours
+from recbole_lcdr.settings.plans import plan
 
 STORED = Path(__file__).parent / "stored"
 SMALL = {"embedding_size": 4, "epochs": 3, "show_progress": False}
@@ -79,3 +81,46 @@ def test_a_finished_search_opens_without_redoing_anything():
     expected = stored_json("search/result.json")
     assert found.best == expected["best"] and found.test == pytest.approx(expected["test"])
     assert versions("search/*/*.json") == before
+
+
+def test_a_run_of_another_model_is_not_replaced_unasked():
+    with pytest.raises(OutputError, match="earlier run of LCDR on shop"):
+        train(dataset="shop", model="MF", output_dir="LCDR", **SMALL)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"epochs": 4}, "epochs was 3, is now 4"),
+        ({"learner": "sgd"}, "learner was adam"),
+        ({"test_share": 0.5}, "test_share"),
+    ],
+)
+def test_a_study_is_not_mixed_with_other_settings(change, message):
+    with pytest.raises(ConfigError, match=message):
+        compare(dataset="shop", models=["IPS"], seeds=2, workers=1, output_dir="study", **SMALL | change)
+
+
+def test_a_study_whose_split_is_now_drawn_otherwise_is_refused_until_overwritten():
+    settings = {"dataset": "log", "models": ["MF"], "seeds": 1, "workers": 1, "output_dir": "log-study"} | SMALL
+    with pytest.raises(ConfigError, match=r"their split.*--overwrite"):
+        compare(**settings)
+    assert not compare(**settings, overwrite=True).failures
+
+
+def test_the_finished_runs_of_a_method_that_has_changed_open_but_take_no_new_seed(caplog):
+    settings = {"dataset": "shop", "models": ["LCDR", "LCDRPlus"], "workers": 1, "output_dir": "plus-study"}
+    before = versions("plus-study/runs/*")
+    assert not compare(**settings, seeds=1).failures and "release 0.1.0" in caplog.text
+    with pytest.raises(ConfigError, match=r"release 0\.1\.0, when LCDR.*--overwrite"):
+        compare(**settings, seeds=2)
+    assert versions("plus-study/runs/*") == before
+
+
+@pytest.mark.parametrize("as_written_today", [False, True])
+def test_a_winner_applies_to_its_own_model_only(as_written_today):
+    if as_written_today:
+        tune(dataset="shop", model="MF", output_dir="search", **SEARCH, **SMALL)
+    planned = plan("compare", {"config_files": "search/best.yaml", "models": ["IPS"]})
+    rates = {settings.model.name: settings.method.learning_rate for settings in planned.settings}
+    assert rates["MF"] == 0.03 and rates["IPS"] == plan("train", {"model": "IPS"}).settings[0].method.learning_rate
