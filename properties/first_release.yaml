@@ -1,7 +1,16 @@
 # How to read the studies, searches and checkpoints of release 0.1.0, which do not say which version made them.
 
-# These score today as they did then, so new runs may join their old ones.
-unchanged_models: [MF, IPS]
+# These score today as they did then, so new runs may join their old ones. A test holds each to its old figure.
+unchanged_models:
+  [MF, MF-WF, IPS, RD-IPS, DR-JL, RD-DR, InvPref, IV4R-MF, AKBDR-Gau, Mulfact-IPS, Popularity,
+   BPR, ItemKNN, LightGCN, MultiVAE, NeuMF]
 
 # Defaults that have changed since. Old work that has one of these values is taken to have left it to the default.
-former_defaults: {}
+former_defaults:
+  vae_stopping_step: [10, 40, 50]
+  vae_learning_rate: [0.01]
+  learn_prior_mean: [false]
+  alignment_weight: [0.9]
+  ridge_sweeps: [5]
+  reg_weight: [250.0]
+  train_neg_sample_args: [{distribution: uniform, sample_num: 1}]

@@ -70,11 +70,11 @@ class Identity:
 
     def _from_first_release(self, stored: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
         """What the command that gave ``stored`` would ask for today: what it left to the defaults, it still does."""
-        former_defaults = properties("first_release")["former_defaults"].get(self._settings.model.family, {})
+        former_defaults = properties("first_release")["former_defaults"]
         chosen = {
             key: value
             for key, value in stored.items()
-            if key in self.values and (value == self.values[key] or (key, value) not in former_defaults.items())
+            if key in self.values and (value == self.values[key] or value not in former_defaults.get(key, ()))
         }
         return self.values | {key: value for key, value in self._defaults.items() if key in self.values} | chosen
 

@@ -4,6 +4,7 @@ The files stand for what users have on their disks, so they are never made again
 """
 
 import contextlib
+import json
 import shutil
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import pandas as pd
 
 import recbole_lcdr
 from recbole_lcdr import compare, convert, load, train, tune
+from recbole_lcdr.settings.catalog import builtin_names, find_model
 from recbole_lcdr.training.checkpoint import Checkpoints
 
 EXAMPLE = Path(recbole_lcdr.__file__).parents[1] / "dataset/example"
@@ -30,6 +32,13 @@ for name in ("LCDR", "LCDRPlus"):
     new = model.recommend(["c401", "c402", "c999"], k=5, **newcomers)
     pd.concat([known, new]).to_csv(f"{name}-lists.csv", index=False)
 train(dataset="shop", model="MF", output_dir="MF", **SMALL)
+
+figures = {}
+for name in {*builtin_names(), "BPR", "EASE", "ItemKNN", "LightGCN", "MultiVAE", "NeuMF"} - {"LCDRPlus"}:
+    briefly = {key: 3 for key in ("epochs", "vae_epochs") if key in find_model(name).defaults}
+    figures[name] = train(dataset="shop", model=name, **briefly).test["ndcg@5"]
+Path("figures.json").write_text(json.dumps(figures, indent=1))
+shutil.rmtree("saved")
 
 compare(dataset="shop", models=["IPS"], seeds=2, workers=1, output_dir="study", **SMALL)
 compare(dataset="log", models=["MF"], seeds=1, workers=1, output_dir="log-study", **SMALL)

@@ -11,7 +11,9 @@ from support import EXAMPLE
 from recbole_lcdr import compare, load, train, tune
 from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.ownership import OutputError, is_ours
+from recbole_lcdr.settings.catalog import find_model
 from recbole_lcdr.settings.plans import plan
+from recbole_lcdr.settings.properties import properties
 
 STORED = Path(__file__).parent / "stored"
 SMALL = {"embedding_size": 4, "epochs": 3, "show_progress": False}
@@ -60,6 +62,13 @@ def test_converted_data_and_a_config_file_repeat_the_run():
 @pytest.mark.parametrize("file", ["LCDR/config.yaml", "LCDRPlus/config.yaml", "search/best.yaml"])
 def test_other_config_files_still_run(file):
     assert train(config_files=file).test["ndcg@5"] > 0.5
+
+
+@pytest.mark.parametrize("name", properties("first_release")["unchanged_models"])
+def test_a_model_whose_old_runs_may_be_added_to_scores_as_it_did(name):
+    briefly = {"epochs": 3} if "epochs" in find_model(name).defaults else {}
+    figure = train(dataset="shop", model=name, **briefly).test["ndcg@5"]
+    assert figure == pytest.approx(stored_json("figures.json")[name], abs=5e-4), "unlist it in first_release.yaml"
 
 
 def test_a_killed_run_resumes():

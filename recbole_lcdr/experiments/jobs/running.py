@@ -73,11 +73,13 @@ class _Records:
         by_label = defaultdict(list)
         for job in jobs:
             by_label[job.label].append(job)
+        # A model's variants are compared with each other, so a new one adds to the old ones' work too.
+        unfinished_models = {job.settings.model.name for job in jobs if not self._file(job).exists()}
         for label, seeds in by_label.items():
             files = self._folder.glob(f"runs/{_file_stem(label)}-*.json")
             stored = {file: read_record(file, RunRecord) for file in files}
             identities = {file: record.identity or {} for file, record in stored.items()}
-            is_complete = all(self._file(job) in stored for job in seeds)
+            is_complete = seeds[0].settings.model.name not in unfinished_models
             if Resumption(self._folder, overwrite).keeps(identities, self._identity(seeds[0]), is_complete):
                 self._by_file |= stored
 
