@@ -24,8 +24,6 @@ EXAMPLE = ROOT / "dataset/example"
 COMMAND = [sys.executable, str(ROOT / "run_recbole_lcdr.py")]
 RAW_PATH = os.environ.get("RECBOLE_LCDR_RAW_PATH") and os.path.abspath(os.environ["RECBOLE_LCDR_RAW_PATH"])
 SMALL = {"sim_users": 200, "sim_items": 50, "sim_density": 0.25, "sim_random_items": 12}
-# How RecBole's own pipeline loads that data set, once it is converted.
-STOCK_SMALL = {"load_col": {"inter": "*", "user": "*", "item": "*"}, "eval_batch_size": 10**5}
 _QUICK = {"epochs": 4, "vae_epochs": 15, "learning_rate": 0.005, "embedding_size": 8, "train_batch_size": 256}
 
 
@@ -56,6 +54,12 @@ def fitted(model="LCDR", split=None, **settings):
     trainer, train, valid, test = prepared(model, split, **settings)
     trainer.fit(train, valid)
     return trainer, train, valid, test
+
+
+def quick_for_stock(model):
+    """The same for RecBole's own pipeline, on the small data set once it is converted."""
+    loading = {"load_col": {"inter": "*", "user": "*", "item": "*"}, "eval_batch_size": 10**5}
+    return {key: value for key, value in quick(model).items() if key != "model"} | loading
 
 
 def stock_config(model, dataset, **settings):

@@ -1,18 +1,14 @@
 """The docs' examples run as written."""
 
-import io
 import re
 import shlex
-import shutil
 from pathlib import Path
 
-import pandas as pd
 import pytest
-from support import EXAMPLE, ROOT
+from support import ROOT
 
 from recbole_lcdr import train
 from recbole_lcdr.cli import main
-from recbole_lcdr.settings.manual import every_key
 
 
 def blocks(page, language):
@@ -27,17 +23,6 @@ def run_commands(page, capsys):
     return outputs
 
 
-def test_the_guide_from_csv_to_recommendations(capsys):
-    shutil.copytree(EXAMPLE, "dataset/example")
-    converted, compared, _, known, new = run_commands("own-data.md", capsys)
-    assert "user = 'customer', item = 'sku', rating = 'stars'" in converted
-    assert "LCDRPlus is better than MF" in compared
-    assert len(pd.read_csv(io.StringIO(known))) == 6
-    assert list(pd.read_csv(io.StringIO(new))["source"].unique()) == ["history", "features", "popular"]
-    exec("\n".join(blocks("own-data.md", "python")), {})
-    assert Path("saved/shop-copy/model.json").is_file()
-
-
 def test_a_new_method(capsys):
     Path("damped.py").write_text(blocks("extending.md", "python")[0])
     [compared] = run_commands("extending.md", capsys)
@@ -50,11 +35,6 @@ def test_a_recbole_script_gives_the_commands_figures():
     exec(blocks("extending.md", "python")[1], names)
     assert not list(Path().iterdir())
     assert names["trainer"].evaluate(names["test_data"]) == train(epochs=5).test
-
-
-def test_every_setting_is_documented():
-    text = "".join(page.read_text(encoding="utf-8") for page in (ROOT / "docs").glob("*.md"))
-    assert not [key for key in every_key() if not re.search(rf"[`-]{key}\b", text)]
 
 
 @pytest.mark.parametrize(

@@ -63,5 +63,5 @@ def test_a_misspelt_key_in_a_users_model_raises():
             super().__init__(config, dataset)
             config["embeding_size"]
 
-    with pytest.raises(ConfigError, match="no setting 'embeding_size'. Did you mean 'embedding_size'"):
+    with pytest.raises(ConfigError, match=r"no setting 'embeding_size'\. Did you mean 'embedding_size'"):
         train(**SMALL, model=Misspelt)

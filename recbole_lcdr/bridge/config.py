@@ -37,6 +37,9 @@ class Config(RecBoleConfig):
         settings: The same values as typed objects.
     """
 
+    settings: Settings
+    final_config_dict: dict[str, Any]
+
     def __init__(
         self,
         model: str | type | None = None,

@@ -1,6 +1,6 @@
 """Any RecBole data set or dataloader, as the values that our models and trainer read."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from recbole_lcdr.protocols.eval_args import protocol_of
 from recbole_lcdr.protocols.split import Task
 from recbole_lcdr.settings.protocol import EvalArgs
 
-Data = RecBoleDataset | AbstractDataLoader
+Data: TypeAlias = RecBoleDataset | AbstractDataLoader
 
 
 def training_data(config: Config, source: Data) -> TrainingData:

@@ -67,7 +67,7 @@ class Measurement:
         """By default the configured metrics, without the errors of a score that does not predict the label."""
         settings = self.judge.settings
         metrics = [m for m in metrics or settings.metrics if self.scores.predicts_label or m not in ERROR_METRICS]
-        figures = {}
+        figures: dict[str, float] = {}
         if of_ranks := [metric for metric in metrics if metric not in ROW_METRICS]:
             ranking = self._rank(with_ranks=True) if "gauc" in metrics else self.ranking
             figures |= ranking.figures(of_ranks, settings.topk, self.judge.item_counts, settings.tail_ratio)

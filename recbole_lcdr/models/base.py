@@ -36,7 +36,6 @@ class LabelFit(NamedTuple):
 
     items: Tensor  # Their product with a user's vector predicts the target.
     target: Tensor  # The target is [label, rating, 1] times this.
-    item_features: Tensor  # Their mean over a user's history is part of that user's vector.
 
 
 class DebiasModel(GeneralRecommender):

@@ -120,4 +120,4 @@ class ConfoundedMF(MF):
             for term in self.terms
             for block in term.item_blocks(items)
         )
-        return LabelFit(vectors, target=torch.tensor([1.0, 0.0, 0.0]), item_features=vectors[:, :0].clone())
+        return LabelFit(vectors, target=torch.tensor([1.0, 0.0, 0.0]))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from recbole_lcdr.data.rows import Rows, contains
+from recbole_lcdr.data.rows import Rows, contains, distinct
 from recbole_lcdr.protocols.paper import divide_by_user
 from recbole_lcdr.protocols.split import Protocol, Split
 from recbole_lcdr.settings.protocol import ProtocolSettings
@@ -17,7 +17,7 @@ MOST_USERS = 10_000  # Each of them is ranked against every item.
 def on_latest_rows(whole: Split, settings: ProtocolSettings) -> Split:
     """``whole`` with part of its log held out; or as it is, if the log is too small to judge anything."""
     log = whole.train
-    is_held = contains(_pairs_to_hold(log, np.random.default_rng(settings.split_seed)), log.pairs())
+    is_held = _is_held(log, np.random.default_rng(settings.split_seed))
     held_out = log[is_held]
     if not held_out:
         return whole
@@ -28,18 +28,19 @@ def on_latest_rows(whole: Split, settings: ProtocolSettings) -> Split:
     return replace(whole, protocol=protocol, train=log[~is_held], valid=valid, test=test, held_out=held_out)
 
 
-def _pairs_to_hold(log: Rows, rng: np.random.Generator) -> np.ndarray:
-    """Some users' latest pairs, sorted. All rows of a repeated pair go together, dated by the first of them."""
-    pairs, first_times = _distinct_pairs(log)
-    n_pairs = np.bincount(pairs >> 32)
+def _is_held(log: Rows, rng: np.random.Generator) -> np.ndarray:
+    """Which rows are some users' latest. All rows of a repeated pair go together, dated by the first of them."""
+    n_pairs = np.bincount(distinct(log.pairs()) >> 32)
     quotas = np.where(n_pairs >= LEAST_PAIRS, np.maximum(1, (HELD_OUT_SHARE * n_pairs).astype(int)), 0)
     quotas[rng.permutation(np.flatnonzero(quotas))[MOST_USERS:]] = 0
-    has_quota = quotas[pairs >> 32] > 0
-    pairs, first_times = pairs[has_quota], first_times[has_quota]
+    is_held = quotas[log.users] > 0
+    theirs = log[is_held]
+    pairs, first_times = _distinct_pairs(theirs)
     users = pairs >> 32
     latest_first = pairs[np.lexsort((rng.random(len(pairs)), -first_times, users))]
     places = np.arange(len(users)) - np.searchsorted(users, users)
-    return np.sort(latest_first[places < quotas[users]])
+    is_held[is_held.copy()] = contains(np.sort(latest_first[places < quotas[users]]), theirs.pairs())
+    return is_held
 
 
 def _distinct_pairs(log: Rows) -> tuple[np.ndarray, np.ndarray]:

@@ -11,6 +11,7 @@ from recbole_lcdr.errors import DivergedError
 from recbole_lcdr.nn.optimizer import Adam
 from recbole_lcdr.progress import progress_bar
 from recbole_lcdr.training.checkpoint import Checkpoints
+from recbole_lcdr.training.learners import TorchOptimizer
 
 Weights = dict[str, Tensor]
 
@@ -61,7 +62,7 @@ class Phase:
 
     name: str
     weights: Callable[[], Weights]
-    optimizers: Sequence[Adam]
+    optimizers: Sequence[Adam | TorchOptimizer]
     train_epoch: Callable[[int], float]
     validate: Callable[[], float] | None
     bigger_is_better: bool

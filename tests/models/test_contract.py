@@ -11,7 +11,7 @@ import torch
 from recbole.data.interaction import Interaction
 from recbole.model.abstract_recommender import GeneralRecommender
 from recbole.utils.case_study import full_sort_topk
-from support import SMALL, STOCK_SMALL, fitted, prepared, quick, small_split, stock_data, stock_trainer
+from support import SMALL, fitted, prepared, quick_for_stock, small_split, stock_data, stock_trainer
 
 from recbole_lcdr import convert, load, register
 from recbole_lcdr.data.rows import Rows
@@ -96,7 +96,7 @@ def test_it_passes_recboles_own_pipeline(name, monkeypatch):
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     register()
     convert("synthetic", **SMALL)
-    settings = {key: value for key, value in quick(name).items() if key != "model"} | STOCK_SMALL
+    settings = quick_for_stock(name)
     _, train, valid, test = stock_data(name, "synthetic", **settings)
     trainer = stock_trainer(name, "synthetic", train, **settings)
     trainer.fit(train, valid, saved=True)

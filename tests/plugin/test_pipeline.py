@@ -12,7 +12,7 @@ import torch
 from recbole.trainer import Trainer as StockTrainer
 from recbole.utils import get_model, get_trainer
 from recbole.utils.case_study import full_sort_topk
-from support import ROOT, SMALL, STOCK_SMALL, quick, stock_data, stock_trainer, write_atomic
+from support import ROOT, SMALL, quick_for_stock, stock_data, stock_trainer, write_atomic
 
 from recbole_lcdr import MF, Config, Dataset, LCDRError, Trainer, convert, register
 from recbole_lcdr.errors import SavedModelError
@@ -21,9 +21,7 @@ from recbole_lcdr.errors import SavedModelError
 @pytest.fixture
 def small():
     convert("synthetic", **SMALL)
-    return lambda model, **own: (
-        {key: value for key, value in quick(model, **own).items() if key != "model"} | STOCK_SMALL
-    )
+    return quick_for_stock
 
 
 def test_run_recbole_and_loading_its_checkpoint_in_a_new_process():
