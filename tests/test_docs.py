@@ -2,12 +2,13 @@
 
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import ROOT, SMALL, quick_for_stock, stock_data, stock_trainer
 
-from recbole_lcdr import train
+from recbole_lcdr import convert, register, train
 from recbole_lcdr.cli import main
 
 
@@ -32,9 +33,20 @@ def test_a_new_method(capsys):
 
 def test_a_recbole_script_gives_the_commands_figures():
     names = {}
-    exec(blocks("extending.md", "python")[1], names)
+    exec(blocks("recbole.md", "python")[1], names)
     assert not list(Path().iterdir())
     assert names["trainer"].evaluate(names["test_data"]) == train(epochs=5).test
+
+
+def test_the_new_method_runs_in_recboles_pipeline(monkeypatch):
+    monkeypatch.setattr(sys, "argv", ["script.py"])
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    names = {"__name__": "damped"}
+    exec(blocks("extending.md", "python")[0], names)
+    register(names["Damped"])
+    convert("synthetic", **SMALL)
+    _, train_data, valid_data, _ = stock_data("Damped", "synthetic", **quick_for_stock("MF"))
+    assert stock_trainer("Damped", "synthetic", train_data, **quick_for_stock("MF")).fit(train_data, valid_data)[0] > 0
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import torch
 from support import COMMAND, ROOT, SMALL, fitted, flags, quick, wait_for
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from recbole_lcdr import train
 from recbole_lcdr.errors import ConfigError, DivergedError
@@ -130,3 +131,28 @@ print(next(line for line in open("/proc/self/status") if "VmHWM" in line).split(
 def test_the_default_phase_one_does_not_collapse(name):
     train(model=name, epochs=1, output_dir="out")
     assert read_json(Path("out/result.json"))["active_dimensions"] >= 2
+
+
+def test_curves_go_to_tensorboard():
+    phases = train(**SMALL, **quick(tensorboard_dir="curves")).details["phases"]
+    [folder] = Path("curves").iterdir()
+    events = EventAccumulator(str(folder)).Reload()
+    for name, phase in phases.items():
+        assert [event.value for event in events.Scalars(f"{name}/loss")] == pytest.approx(phase["losses"])
+    assert [event.value for event in events.Scalars("phase two/validation")] == pytest.approx(phase["scores"])
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        {"learner": "sgd"},
+        {"clip_grad_norm": {"max_norm": 1e-9}},
+        {"shuffle": False},
+        {"train_neg_sample_args": {"sample_num": 2}},
+        {"eval_step": 0, "learning_rate": 0.2},
+    ],
+    ids=lambda changed: next(iter(changed)),
+)
+def test_recboles_training_keys_reach_our_models(changed):
+    plain, _, _, test = fitted("MF", learning_rate=changed.get("learning_rate", 0.005))
+    assert not torch.allclose(fitted("MF", **changed)[0].scores(test), plain.scores(test), atol=1e-3)
