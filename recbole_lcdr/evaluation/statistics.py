@@ -82,9 +82,9 @@ def judge(splits: Sequence[Gaps], level: float) -> Verdict:
         margins["splits"] = stats.norm.ppf(quantile) * stats.sem(means.mean(axis=1))
     margin = math.hypot(*margins.values())
     limit = max(margins, key=margins.__getitem__)
-    return conclude(
-        difference, difference - margin, difference + margin, limit, users_factor(difference, user_error, level)
-    )
+    # Every metric lies between 0 and 1, whatever a t quantile makes of two seeds.
+    low, high = max(difference - margin, -1.0), min(difference + margin, 1.0)
+    return conclude(difference, low, high, limit, users_factor(difference, user_error, level))
 
 
 def conclude(difference: float, low: float, high: float, limit: Source | None, factor: float | None) -> Verdict:
@@ -151,5 +151,7 @@ def _against_strongest(pairs: Sequence[Verdict]) -> Verdict:
     low, high = min(verdict.low for verdict in pairs), min(verdict.high for verdict in pairs)
     if (low, high) == (strongest.low, strongest.high):
         return strongest
-    verdict = conclude(strongest.difference, low, high, strongest.limit, strongest.users_factor)
+    # What keeps the leader from winning may be a weaker but less certain rival.
+    obstacle = min(pairs, key=lambda verdict: verdict.low) if strongest.difference > 0 else strongest
+    verdict = conclude(strongest.difference, low, high, obstacle.limit, obstacle.users_factor)
     return replace(verdict, baseline=strongest.baseline)

@@ -1,5 +1,6 @@
 """The ``reproduce`` command: the paper's study, and the controls that it lacks."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Unpack
@@ -50,9 +51,12 @@ class _LineUp:
     def __init__(self, study: Study, methods: Methods) -> None:
         self.labelled = dict(methods)
         lcdr = methods["LCDR"]
+        own_weight = lcdr.flat()["alignment_weight"]
+        # A point right beside LCDR's own λ would show only noise.
+        weights = {own_weight, *(weight for weight in LAMBDAS if not math.isclose(weight, own_weight, rel_tol=0.2))}
         by_lambda = {
             weight: self._add(f"LCDR λ={weight:g}" if weight else ABLATION, lcdr.replace(alignment_weight=weight))
-            for weight in sorted({*LAMBDAS, lcdr.flat()["alignment_weight"]})
+            for weight in sorted(weights)
         }
         shuffled = {
             name: self._add(f"{name}, shuffled proxies", methods[name].replace(shuffle_proxies=True))

@@ -50,20 +50,20 @@ class Run:
 
     def fit(self) -> RunRecord:
         """Train, and report what can be known without the test rows."""
+        started = time.perf_counter()
         with threads_for(self.split):
             _, valid = self.trainer.fit(self.train, self.valid)
             stopping = self.trainer.stopping
             if stopping and stopping.name not in valid:
                 valid[stopping.name] = stopping.of(self.trainer.validate())
-        phases = self.trainer.method.phase_logs
         record = RunRecord(
             model=self.settings.model.name,
             seed=self.settings.run.seed,
             valid=valid,
             stopping_measure=stopping.name if stopping else None,
             stopping_score=valid[stopping.name] if stopping else None,
-            train_seconds=self._build_seconds + sum(phase.seconds for phase in phases.values()),
-            phases=phases,  # type: ignore[arg-type]
+            train_seconds=self._build_seconds + max(time.perf_counter() - started, self._logged_seconds()),
+            phases=self.trainer.method.phase_logs,  # type: ignore[arg-type]
         )
         return self._with_confounders(record)
 
@@ -105,6 +105,12 @@ class Run:
             refit.trainer.method.carry_over(validated, self.train.data.with_rows(self.split.held_out))
             refit.trainer.fit(refit.train)
         return refit
+
+    def _logged_seconds(self) -> float:
+        """The phases' own times, which include what was done before a resumption or by an earlier run's phase one."""
+        method = self.trainer.method
+        phases = [method.phase_logs[PHASE_TWO]] if method.defers_phase_one else method.phase_logs.values()
+        return sum(phase.seconds for phase in phases)
 
     def _with_confounders(self, record: RunRecord) -> RunRecord:
         posteriors, truth = self.trainer.method.posteriors, self.split.confounder

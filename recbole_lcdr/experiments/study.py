@@ -100,7 +100,7 @@ class Study:
                 "test_unseen": scored_users(split.test[split.test_is_unseen], metric),
             }
             by_split.append(SplitRuns(split_seed, found, users))
-        described = {label: _described(method) for label, method in methods.items()}
+        described = {label: _described(method, by_split[0].runs.get(label, ())) for label, method in methods.items()}
         significance, decimals = self.plan.options.significance, settings.run.metric_decimal_place
         return Summary(_facts(first_split), by_split, described, metric, significance, decimals)
 
@@ -122,9 +122,11 @@ def open_study(plan: StudyPlan, command: str) -> Iterator[Study]:
         yield Study(plan, folder)
 
 
-def _described(settings: Settings) -> Method:
-    shuffled = {"shuffle_proxies": True} if settings.run.shuffle_proxies else {}
-    return Method(settings.model.information, settings.method.model_dump() | dict(settings.declared) | shuffled)
+def _described(settings: Settings, runs: Sequence[RunRecord]) -> Method:
+    """The values are the runs' own: those of an earlier release may have had other defaults."""
+    used = runs[0].identity or {} if runs else {}
+    keys = [*settings.method.model_dump(), *settings.declared, *(["shuffle_proxies"] * settings.run.shuffle_proxies)]
+    return Method(settings.model.information, {key: used[key] for key in keys if key in used})
 
 
 def _facts(split: Split) -> DataFacts:

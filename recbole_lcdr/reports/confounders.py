@@ -8,7 +8,7 @@ from recbole_lcdr.reports.figures import Scatter, scatter_figure
 from recbole_lcdr.reports.page import Plot
 from recbole_lcdr.reports.summary import Summary
 
-_MOST_PANELS = 6
+_MOST_PANELS = 9
 _MOST_CLASSES = 6
 
 
@@ -16,7 +16,7 @@ def confounder_plot(summary: Summary, labels: list[str]) -> Plot | None:
     """The first run of each method that has a confounder. None if there is no such method, or no proxy."""
     features = summary.data.user_features
     found = [(label, codes) for label in labels if (codes := summary.runs(label)[0].codes)]
-    samples = dict(found[-_MOST_PANELS:])
+    samples = dict(found[:_MOST_PANELS])
     if not samples or not features.names:
         return None
     classes = {name: _classes(features, number) for number, name in enumerate(features.names)}

@@ -102,7 +102,7 @@ def curve_figure(panels: Mapping[str, Mapping[str, Curve]], x_title: str, log_sc
 @rc_context(_STYLE)
 def training_figure(runs: Mapping[str, Mapping[str, PhaseRecord]], measure_title: str) -> Figure:
     """One run of each method, with a dot on the epoch that was kept."""
-    y_titles = {"phase one": "Held-out negative ELBO", "phase two": f"Validation {measure_title}"}
+    y_titles = {"phase one": "Held-out loss", "phase two": f"Validation {measure_title}"}
     phases = [phase for phase in y_titles if any(phase in run for run in runs.values())]
     n_columns = _legend_columns(runs)
     figure = Figure((7, 3 + 0.2 * math.ceil(len(runs) / n_columns)), layout="constrained")
@@ -177,7 +177,12 @@ def _legend_below(figure: Figure, artists: Mapping[str, Artist], title: str | No
     # Matplotlib hides a label that starts with an underscore.
     labels = [f" {_shortened(label)}" for label in artists]
     figure.legend(
-        list(artists.values()), labels, loc="outside lower center", ncols=_legend_columns(labels), title=title
+        list(artists.values()),
+        labels,
+        loc="outside lower center",
+        ncols=_legend_columns(labels),
+        title=title,
+        handlelength=3,
     )
 
 

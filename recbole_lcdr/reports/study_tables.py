@@ -97,7 +97,7 @@ def verdict_table(summary: Summary, baseline: str, verdicts: Verdicts, unseen: V
         t_test(summary.seed_means(label, part), summary.seed_means(verdicts[label].baseline, part)) for label in labels
     ]
     columns.append(Column.of("t-test p", [NO_FIGURE if p is None else f"{p:.2g}" for p in p_values]))
-    pairs = ", on pairs that are not in the training log" if part == "test_unseen" else ""
+    pairs = " on unseen pairs: those that are not in the training log" if part == "test_unseen" else ""
     note = (
         f"Differences in {metric_title(summary.metric)}{pairs}. Together the intervals of a column hold with "
         f"{1 - summary.significance:.0%} confidence, over users, seeds and splits. The t-test is the paper's: it "

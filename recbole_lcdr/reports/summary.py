@@ -143,7 +143,7 @@ class Summary:
 
     def sentence(self, label: str, verdict: Verdict) -> str:
         """A verdict in words, with what would settle it."""
-        pairs = " on pairs that are not in the training log" if self.verdict_part == "test_unseen" else ""
+        pairs = " on unseen pairs" if self.verdict_part == "test_unseen" else ""
         text = sentence(label, verdict, f"{metric_title(self.metric)} {verdict.interval}{pairs}")
         if self.data.bias and verdict.limit == "users":
             return text  # More users of a biased test would settle nothing.

@@ -1,4 +1,4 @@
-"""The two guides run as written."""
+"""The guides run as written."""
 
 import io
 import json
@@ -63,3 +63,9 @@ def test_the_guide_to_serving_a_shop(follow):
     assert before[0] not in get(f"user=c001&viewed={before[0]}") and len(get("viewed=gone")) == 10
     load("saved/last-week").save("saved/live")
     assert get("user=c001") == list(pd.read_csv("last-week.csv").query("user_id == 'c001'")["item_id"])
+
+
+def test_the_guide_to_evidence(follow):
+    printed, names = follow("evidence.md")
+    assert "plus is better than popular" in printed[-1]
+    assert list(names["result"].estimates["name"]) == ["today", "plus"]
