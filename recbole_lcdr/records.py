@@ -88,13 +88,13 @@ class RunRecord(_Record):
     active_dimensions: int | None = None
     latent_size: int | None = None
     mcc: float | None = None
-    codes: CodeSample | None = Field(None, repr=False)
+    codes: CodeSample | None = Field(default=None, repr=False)
     paper: Figures | None = None
     audit: dict[str, JsonValue] | None = None
     phases: dict[str, PhaseRecord] = Field(default_factory=dict, repr=False)
-    per_user: dict[str, list[float]] | None = Field(None, repr=False)
+    per_user: dict[str, list[float]] | None = Field(default=None, repr=False)
     label: str | None = None
-    identity: dict[str, JsonValue] | None = Field(None, repr=False)
+    identity: dict[str, JsonValue] | None = Field(default=None, repr=False)
 
     def figures(self, part: Part) -> Figures:
         """The figures of one part; empty if the run has none."""

@@ -43,10 +43,14 @@ def stopping_measure(judge: Judge, protocol: Protocol) -> StoppingMeasure:
     metric, rows = judge.settings.valid_metric, judge.task.rows
     name = metric.partition("@")[0]
     if name not in ROW_METRICS and is_pooled(rows, protocol):
-        return StoppingMeasure(POOLED_AUC, True, lambda measured: per_user(measured, POOLED_AUC).mean(), _doubt(rows))
+        return StoppingMeasure(POOLED_AUC, True, _pooled_auc, _doubt(rows))
     is_small_bucket = protocol.kind == "randomized" and rows.labels.sum() < _FEW_LIKES
     doubt = _doubt(rows) if is_small_bucket else 0.0
     return StoppingMeasure(metric, bigger_is_better(metric), lambda measured: measured.figures([name])[metric], doubt)
+
+
+def _pooled_auc(measured: Measurement) -> float:
+    return float(per_user(measured, POOLED_AUC).mean())
 
 
 def _doubt(rows: Rows) -> float:

@@ -133,7 +133,8 @@ def scatter_figure(panels: Mapping[str, Scatter], legend_title: str) -> Figure:
     for position, (title, (points, point_classes)) in enumerate(panels.items(), start=1):
         axes = figure.add_subplot(n_rows, n_columns, position, title=_shortened(title), box_aspect=1)
         for name, colour in zip(classes, itertools.cycle(_COLOURS)):
-            marks[name] = axes.scatter(*points[point_classes == name].T, s=8, color=colour, alpha=0.8, linewidths=0)
+            xs, ys = points[point_classes == name].T
+            marks[name] = axes.scatter(xs, ys, s=8, color=colour, alpha=0.8, linewidths=0)
         axes.locator_params(nbins=4)
     _legend_below(figure, marks, legend_title)
     return figure

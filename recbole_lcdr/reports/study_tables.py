@@ -123,7 +123,8 @@ def runs_frame(summaries: Sequence[Summary]) -> pd.DataFrame:
 
 def reference(summary: Summary) -> float | None:
     """The popularity list's value of the verdict's metric."""
-    found = [run.reference[summary.metric] for run in summary.all_runs if summary.metric in (run.reference or {})]
+    references = [run.reference for run in summary.all_runs if run.reference]
+    found = [figures[summary.metric] for figures in references if summary.metric in figures]
     return float(np.mean(found)) if found else None
 
 

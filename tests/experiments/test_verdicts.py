@@ -1,11 +1,16 @@
 """What a verdict may rest on."""
 
+import json
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 import pytest
-from support import SMALL
+from support import SMALL, fitted
 
 from recbole_lcdr import compare, convert, train
+from recbole_lcdr.protocols.choice import load_split
+from recbole_lcdr.settings.resolve import resolve_data
 
 REMEMBERS = """
 import torch
@@ -47,6 +52,12 @@ def test_one_row_per_user_stops_and_judges_by_the_pooled_measure():
     assert result.test["pooled_auc"] > 0.55 and "pooled_auc" in result.details["reference"]
     report = compare(**thin, models="Random", seeds=4, workers=1)
     assert "Random is worse than MF: Pooled AUC" in str(report)
+
+
+def test_a_pooled_phase_can_be_checkpointed():
+    trainer, *_ = fitted("MF", load_split(resolve_data(SMALL | {"sim_random_items": 1})))
+    assert trainer.stopping.name == "pooled_auc"
+    assert json.loads(json.dumps(asdict(trainer.method.phase_logs["phase two"])))["finished"]
 
 
 def test_a_handful_of_random_rows_never_keeps_an_untrained_model():
