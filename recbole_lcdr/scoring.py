@@ -105,7 +105,7 @@ def all_scores(users: UserProfiles, items: ItemProfiles, out: np.ndarray | None 
     """[users, items] scores. The caller keeps one of the two sides small."""
     scores = np.matmul(users.vectors, items.vectors.T, out=out)
     if users.sources is not None and items.links is not None:
-        scores += (users.sources @ items.links).toarray()
+        scores += _linked_scores(users.sources, items.links)
     return scores
 
 
@@ -122,7 +122,7 @@ def pair_scores(users: UserProfiles, items: ItemProfiles, user_rows: np.ndarray,
     users_per_block = max(1, _SCORES_PER_BLOCK // len(items))
     for start in range(0, len(wanted), users_per_block):
         block = slice(*np.searchsorted(places, [start, start + users_per_block]))
-        linked = (take_rows(users.sources, wanted[start : start + users_per_block]) @ items.links).toarray()
+        linked = _linked_scores(take_rows(users.sources, wanted[start : start + users_per_block]), items.links)
         pairs = by_user[block]
         scores[pairs] += linked[places[block] - start, item_rows[pairs]]
     return scores
@@ -149,3 +149,19 @@ def take_rows(matrix: csr_array, rows: np.ndarray | slice) -> csr_array:
         return matrix[rows]
     start, stop = bounds = matrix.indptr[rows[0] : rows[0] + 2]
     return csr_array((matrix.data[start:stop], matrix.indices[start:stop], bounds - start), (1, matrix.shape[1]))
+
+
+def entries_of_rows(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For entries stored row by row, as in a CSR matrix: the positions of those of ``rows``, and each row's count."""
+    ends = offsets[rows + 1]
+    counts = ends - offsets[rows]
+    return np.arange(counts.sum()) + np.repeat(ends - np.cumsum(counts), counts), counts
+
+
+def _linked_scores(sources: csr_array, links: csr_array) -> np.ndarray:
+    if sources.shape[0] != 1:
+        return (sources @ links).toarray()
+    # For one user, SciPy's product spends most of its time on setting up.
+    entries, counts = entries_of_rows(links.indptr, sources.indices)
+    terms = links.data[entries] * np.repeat(sources.data, counts)
+    return np.bincount(links.indices[entries], terms, links.shape[1]).astype(np.float32)[None]

@@ -18,7 +18,7 @@ from recbole_lcdr.serving.fold_in_fit import fit_fold_in
 from recbole_lcdr.serving.log import Log
 from recbole_lcdr.serving.recommender import Recommender
 from recbole_lcdr.serving.saved import SavedModel
-from recbole_lcdr.serving.seen import Mark, marked, marks_of_rows
+from recbole_lcdr.serving.seen import marked_pairs, row_marks
 from recbole_lcdr.serving.store import write_model
 from recbole_lcdr.signals.scorer import BlendedScorer
 
@@ -63,7 +63,7 @@ def _saved_model(model: DebiasModel, split: Split) -> SavedModel:
         scorer,
         _seen(split, trained),
         split.catalog.item_features.codes[1:].astype(np.int32),
-        Log.of(_histories(split.log, split, trained)),
+        Log.of(_histories(split.log, split, trained) if split.held_out else histories),
         np.hstack(codes) if codes else None,
     )
 
@@ -116,9 +116,8 @@ def _fold_in(model: DebiasModel, vectors: np.ndarray, items: ItemProfiles, histo
 def _histories(rows: Rows, split: Split, users: np.ndarray) -> Histories:
     """The rows of ``users``, with users and items numbered from 0."""
     proxies = split.catalog.user_features.codes
-    return Histories(len(proxies), rows.users, rows.items - 1, rows.labels, rows.ratings, proxies, rows.times).of_users(
-        users
-    )
+    everyone = Histories(len(proxies), rows.users, rows.items - 1, rows.labels, rows.ratings, proxies, rows.times)
+    return everyone.of_users(users)
 
 
 def _no_history(like: Histories) -> Histories:
@@ -126,10 +125,13 @@ def _no_history(like: Histories) -> Histories:
     return replace(like.of_rows(np.arange(0)), n_users=1, proxies=np.zeros_like(like.proxies[:1]))
 
 
-def _seen(split: Split, users: np.ndarray) -> csr_array:
-    shape = len(users) + 1, len(split.catalog.item_ids)
+def _seen(split: Split, trained: np.ndarray) -> csr_array:
+    """The marks of the ``trained`` users' pairs, and an empty row for the unknown user."""
     was_drawn = (split.valid.labels == 0) & (split.protocol.valid_candidates == "sampled")
-    valid = split.valid[~was_drawn]
-    seen, learnt = (_histories(rows + valid, split, users) for rows in (split.seen, split.train))
-    marks = marks_of_rows(seen.users, seen.items, seen.labels, shape)
-    return marks + marked(learnt.users, learnt.items, shape, Mark.LEARNT)
+    learnt, others = [split.train, split.valid[~was_drawn]], [split.held_out, split.randomized]
+    marks = [*(row_marks(rows.labels, is_learnt=True) for rows in learnt), *(row_marks(rows.labels) for rows in others)]
+    users = np.concatenate([rows.users for rows in learnt + others])
+    items = np.concatenate([rows.items for rows in learnt + others])
+    shape = len(split.catalog.user_ids) + 1, len(split.catalog.item_ids)
+    # No row has the padding user, whose empty row therefore serves for the unknown one.
+    return marked_pairs(users, items - 1, np.concatenate(marks), shape)[np.r_[trained, 0]]

@@ -12,7 +12,7 @@ from recbole_lcdr.serving.fold_in import FoldIn
 from recbole_lcdr.serving.ids import Ids
 from recbole_lcdr.serving.log import Log, continued
 from recbole_lcdr.serving.saved import SavedModel
-from recbole_lcdr.serving.seen import marks_of_rows, union
+from recbole_lcdr.serving.seen import with_rows
 from recbole_lcdr.serving.shelf import widened
 
 
@@ -63,7 +63,7 @@ def personalised(model: SavedModel, audience: Audience, given: Histories, has_fe
         given: The same users' rows and features. Rows of new items count as seen, but say nothing of taste.
         has_features: Which users' features were given.
     """
-    seen = union(audience.seen, marks_of_rows(given.users, given.items, given.labels, audience.seen.shape))
+    seen = with_rows(audience.seen, given.users, given.items, given.labels)
     given = given.of_rows(given.items < len(model.items))
     has_rows = np.bincount(given.users, minlength=given.n_users) > 0
     is_trained, profiles, sources = audience.sources == Source.TRAINED, audience.profiles, audience.sources.copy()

@@ -1,6 +1,7 @@
 """Ranked lists as the lines of a table."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -27,4 +28,13 @@ Lines = dict[str, Text | np.ndarray]
 def as_frame(lines: Lines, categories: bool = False) -> pd.DataFrame:
     """The table, with its text columns as plain text or as categories."""
     convert = Text.as_categories if categories else Text.as_text
-    return pd.DataFrame({name: convert(c) if isinstance(c, Text) else c for name, c in lines.items()}, copy=False)
+    columns = [convert(column) if isinstance(column, Text) else column for column in lines.values()]
+    # Left to infer both labels, pandas would take longer than one user's ranking.
+    frame = pd.DataFrame(dict(enumerate(columns)), pd.RangeIndex(len(columns[0])), copy=False)
+    frame.columns = _header(*lines).view()
+    return frame
+
+
+@cache
+def _header(*names: str) -> pd.Index:
+    return pd.Index(names)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from recbole_lcdr.scoring import Histories
+from recbole_lcdr.scoring import Histories, entries_of_rows
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,10 @@ class Log:
 
     def histories(self, users: np.ndarray) -> Histories:
         """The histories of ``users``, who are numbered anew in the order given."""
-        starts, counts = self.offsets[users], self.offsets[users + 1] - self.offsets[users]
-        owners = np.repeat(np.arange(len(users)), counts)
-        rows = np.arange(len(owners)) + (starts - (np.cumsum(counts) - counts))[owners]
+        rows, counts = entries_of_rows(self.offsets, users)
         return Histories(
             len(users),
-            owners,
+            np.repeat(np.arange(len(users)), counts),
             self.items[rows].astype(np.int64),
             self.labels[rows].astype(np.float32),
             self.ratings[rows],

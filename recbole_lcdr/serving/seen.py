@@ -5,8 +5,6 @@ from enum import IntFlag
 import numpy as np
 from scipy.sparse import csr_array
 
-from recbole_lcdr.scoring import pair_matrix
-
 
 class Mark(IntFlag):
     """What is known of a pair. Each rule for hiding items hides the pairs that have one mark."""
@@ -16,28 +14,34 @@ class Mark(IntFlag):
     LEARNT = 4  # The model was trained or validated on it, so it cannot judge the model's lists.
 
 
-def marked(users: np.ndarray, items: np.ndarray, shape: tuple[int, int], mark: Mark) -> csr_array:
-    """The listed pairs, each with ``mark``. The sum of such matrices for different marks holds them all."""
-    return pair_matrix(users, items, shape).astype(np.uint8) * np.uint8(mark)
+def row_marks(labels: np.ndarray, is_learnt: bool = False) -> np.ndarray:
+    """The marks of some rows."""
+    mark = Mark.SEEN | Mark.LEARNT if is_learnt else Mark.SEEN
+    return np.where(labels > 0, np.uint8(mark | Mark.LIKED), np.uint8(mark))
+
+
+def marked_pairs(users: np.ndarray, items: np.ndarray, marks: np.ndarray, shape: tuple[int, int]) -> csr_array:
+    """The matrix of some rows. A pair has every mark that any of its rows has."""
+    n_users, n_items = shape
+    # With the marks in the lowest bits, a plain sort brings each pair's rows together.
+    keys = np.sort((users.astype(np.int64) * n_items + items) << len(Mark) | marks)
+    pairs = keys >> len(Mark)
+    starts = np.flatnonzero(np.diff(pairs, prepend=-1))
+    joined = np.bitwise_or.reduceat((keys - (pairs << len(Mark))).astype(np.uint8), starts)
+    pairs = pairs[starts]
+    offsets = np.searchsorted(pairs, np.arange(n_users + 1) * n_items)
+    return csr_array((joined, (pairs % n_items).astype(np.int32), offsets.astype(np.int32)), shape)
+
+
+def with_rows(seen: csr_array, users: np.ndarray, items: np.ndarray, labels: np.ndarray) -> csr_array:
+    """``seen``, and some more rows."""
+    old = seen.tocoo()
+    return marked_pairs(np.r_[old.row, users], np.r_[old.col, items], np.r_[old.data, row_marks(labels)], seen.shape)
 
 
 def with_mark(seen: csr_array, mark: Mark) -> csr_array:
     """Only the pairs that have ``mark``, with all their marks."""
-    if mark is Mark.SEEN:
-        return seen
     kept = seen.copy()
     kept.data *= (kept.data & np.uint8(mark)) > 0
     kept.eliminate_zeros()
     return kept
-
-
-def marks_of_rows(users: np.ndarray, items: np.ndarray, labels: np.ndarray, shape: tuple[int, int]) -> csr_array:
-    """The marks of some rows. A pair is liked if any of its rows is a like."""
-    is_like = labels > 0
-    return marked(users, items, shape, Mark.SEEN) + marked(users[is_like], items[is_like], shape, Mark.LIKED)
-
-
-def union(first: csr_array, second: csr_array) -> csr_array:
-    """Each pair, with the marks that it has in either."""
-    both = first.astype(np.uint16) * 256 + second
-    return csr_array(((both.data >> 8 | both.data).astype(np.uint8), both.indices, both.indptr), both.shape)

@@ -1,4 +1,4 @@
-"""Serving finds a planted structure: users and items fall into groups, and users mostly have their own group's items."""
+"""Serving finds a planted structure: users and items fall into groups, and users keep mostly to their own group."""
 
 from functools import cache
 
