@@ -57,7 +57,7 @@ def start_autoencoders(autoencoders: list[Autoencoder], users: Users) -> None:
     traits = torch.cat([codes[:, ~is_spare], users.exposure.counts[:, None].log1p()], dim=1)
     for autoencoder in autoencoders:
         _start_networks(autoencoder, linear)
-        if autoencoder.identifiable and autoencoder.learn_prior_mean:
+        if autoencoder.identifiable and autoencoder.learn_prior_mean and users.proxies.shape[1]:
             start = prior_start(users.proxies, len(autoencoder.proxy_input), traits, size)
             _start_prior_mean(autoencoder, start, is_spare)
 

@@ -49,10 +49,11 @@ def test_both_autoencoders_start_on_the_same_axes_and_spare_ones_cost_no_kl(seed
     ("n_users", "n_items", "latent", "hidden"), [(1, 1, 4, 8), (2, 3, 16, 32), (5, 40, 32, 7), (9, 9, 3, 1)]
 )
 @pytest.mark.parametrize("density", [0.0, 0.5, 1.0])
-def test_any_shape_starts_finite(n_users, n_items, latent, hidden, density):
+@pytest.mark.parametrize("n_proxies", [0, 2])
+def test_any_shape_starts_finite(n_users, n_items, latent, hidden, density, n_proxies):
     torch.manual_seed(0)
     pairs = (torch.rand(n_users, n_items) < density).nonzero().T
-    users = Users(Bags.from_pairs(*pairs, n_users, n_items), torch.randint(3, (n_users, 1)))
+    users = Users(Bags.from_pairs(*pairs, n_users, n_items), torch.randint(3, (n_users, n_proxies)))
     model = ExposureModel(ExposureSpec("constrained", n_items, 3, latent, hidden, False, True, 1.0))
     start_autoencoders(model.autoencoders, users)
     assert all(weight.isfinite().all() for weight in model.parameters())
