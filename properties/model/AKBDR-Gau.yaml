@@ -1,5 +1,6 @@
 schema: methods:AKBDRSettings
 class: akbdr_gau:AKBDRGau
+information: propensities
 parts: [adam, factors, propensity, imputation]
 settings:
   kernel_scale: 0.1

@@ -1,3 +1,4 @@
 schema: methods:DRSettings
 class: dr_jl:DRJL
+information: propensities
 parts: [adam, factors, propensity, imputation]

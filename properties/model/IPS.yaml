@@ -1,3 +1,4 @@
 schema: methods:IPSSettings
 class: ips:IPS
+information: propensities
 parts: [adam, factors, propensity]

@@ -1,5 +1,6 @@
 schema: methods:InvPrefSettings
 class: invpref:InvPref
+information: log
 parts: [adam, factors]
 settings:
   environments: 4

@@ -1,3 +1,4 @@
 schema: methods:MFSettings
 class: mf:MF
+information: log
 parts: [adam, factors]

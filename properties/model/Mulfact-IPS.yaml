@@ -1,5 +1,6 @@
 schema: methods:MulfactSettings
 class: mulfact_ips:MulfactIPS
+information: propensities
 parts: [adam, factors, propensity]
 settings:
   random_smoothing: 3

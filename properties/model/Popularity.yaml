@@ -1,2 +1,3 @@
 schema: training:MethodSettings
 class: popularity:Popularity
+information: log

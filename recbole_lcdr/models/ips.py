@@ -4,4 +4,4 @@ from recbole_lcdr.models.weighted import WeightedMF
 
 
 class IPS(WeightedMF):
-    """Each error is divided by the naive Bayes chance that a pair with its label is logged."""
+    """Each error is divided by the chance that its row is logged: the log's own figure, or naive Bayes by label."""

@@ -5,11 +5,11 @@ import logging
 import torch
 from torch import Tensor
 
-from recbole_lcdr.bridge.config import Config
-from recbole_lcdr.bridge.dataset import Batch, Dataset
-from recbole_lcdr.models.base import Sweep
+from recbole_lcdr.bridge.training_data import Batch, TrainingData
 from recbole_lcdr.models.weighted import WeightedMF
 from recbole_lcdr.nn.propensity import multifactorial_weights
+from recbole_lcdr.settings.methods import MulfactSettings
+from recbole_lcdr.training.sweeps import Sweep
 
 _MOST_LEVELS = 20
 logger = logging.getLogger(__name__)
@@ -18,36 +18,41 @@ logger = logging.getLogger(__name__)
 class MulfactIPS(WeightedMF):
     """The propensity depends on item and rating together; users and items are updated in turn."""
 
-    row_weights: Tensor
+    settings: MulfactSettings
 
-    def __init__(self, config: Config, dataset: Dataset) -> None:
-        super().__init__(config, dataset)
-        self.register_buffer("row_weights", torch.ones(len(dataset)), persistent=False)
-
-    def estimate_weights(self, train: Dataset, sample: Dataset) -> None:
-        super().estimate_weights(train, sample)
-        ratings = torch.cat([torch.tensor(part.rows.ratings, device=self.device) for part in (train, sample)])
-        values, levels = ratings.unique(return_inverse=True)
-        if len(values) > _MOST_LEVELS or len(levels[len(train) :].unique()) < len(values):
-            logger.warning("Mulfact-IPS: the randomised sample does not cover the ratings; using like and dislike.")
-            levels = torch.cat([train.batch.labels, sample.batch.labels]).long()
-        n_levels = int(levels.max()) + 1
-        cells = ((torch.cat([train.batch.items, sample.batch.items]) - 1) * n_levels + levels).split(
-            [len(train), len(sample)]
+    def estimate_weights(self, train: TrainingData, sample: TrainingData) -> None:
+        super().estimate_weights(train, sample)  # It refuses a sample that lacks likes or dislikes.
+        log_levels, sample_levels = _rating_levels(train, sample)
+        n_levels = int(sample_levels.max()) + 1
+        by_item_and_level = multifactorial_weights(
+            self._counts(train.batch.items, log_levels, n_levels),
+            self._counts(sample.batch.items, sample_levels, n_levels),
+            self.density,
+            (self.settings.log_smoothing, self.settings.random_smoothing),
+            self.settings.propensity_ceiling,
         )
-        log_counts, random_counts = (
-            torch.bincount(part, minlength=(self.n_items - 1) * n_levels).view(-1, n_levels) for part in cells
-        )
-        smoothing = (self.config["log_smoothing"], self.config["random_smoothing"])
-        table = multifactorial_weights(
-            log_counts, random_counts, self.density, smoothing, self.config["propensity_ceiling"]
-        )
-        weights = table.flatten()[cells[0]]
-        self.row_weights.copy_(weights / weights.mean())
+        weights = by_item_and_level[train.batch.items - 1, log_levels]
+        self.weigh_rows(weights / weights.mean())
 
     def weights(self, batch: Batch) -> Tensor:
-        return self.row_weights[batch.rows]
+        return self.times_row_weights(batch, torch.ones_like(batch.labels))
 
     def sweeps(self) -> list[Sweep]:
         # An optimiser each, so that momentum and decay do not move the side that rests.
         return [Sweep([self.step(self.factors.users)]), Sweep([self.step(self.factors.items)])]
+
+    def _counts(self, items: Tensor, levels: Tensor, n_levels: int) -> Tensor:
+        """[items, levels], without the padding item."""
+        cells = (items - 1) * n_levels + levels
+        return torch.bincount(cells, minlength=(self.n_items - 1) * n_levels).view(-1, n_levels)
+
+
+def _rating_levels(train: TrainingData, sample: TrainingData) -> tuple[Tensor, Tensor]:
+    """For the rows of each, the rank of their rating among all ratings."""
+    ratings = torch.tensor((train.rows + sample.rows).ratings, device=train.device)
+    values, levels = ratings.unique(return_inverse=True)
+    log_levels, sample_levels = levels.split([len(train), len(sample)])
+    if len(values) > _MOST_LEVELS or len(sample_levels.unique()) < len(values):
+        logger.warning("Mulfact-IPS: the randomised sample does not cover the ratings; using like and dislike.")
+        return train.batch.labels.long(), sample.batch.labels.long()
+    return log_levels, sample_levels

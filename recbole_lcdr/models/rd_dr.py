@@ -1,18 +1,23 @@
 """Robust deconfounding of doubly robust learning (Ding et al., 2022)."""
 
-from recbole_lcdr.bridge.config import Config
-from recbole_lcdr.bridge.dataset import Dataset
-from recbole_lcdr.models.base import Sweep
-from recbole_lcdr.models.weighted import DoublyRobustMF
+from recbole.config import Config
+from recbole.data.dataset import Dataset
+
+from recbole_lcdr.models.dr_jl import DRJL
 from recbole_lcdr.nn.propensity import Adversary
+from recbole_lcdr.settings.methods import RDDRSettings
+from recbole_lcdr.training.sweeps import Sweep
 
 
-class RDDR(DoublyRobustMF):
+class RDDR(DRJL):
     """One adversary sets the weights of both the predictor and the imputation model."""
+
+    settings: RDDRSettings
 
     def __init__(self, config: Config, dataset: Dataset) -> None:
         super().__init__(config, dataset)
-        self.adversary = Adversary(self.n_items, config["sensitivity"])
+        self.adversary = Adversary(self.n_items, self.settings.sensitivity)
 
     def sweeps(self) -> list[Sweep]:
-        return [self.ascent(self.error_gaps), self.ascent(self.imputation_errors), *super().sweeps()]
+        ascents = [self.ascent(cost, self.settings) for cost in (self.error_gaps, self.imputation_errors)]
+        return [*ascents, *super().sweeps()]

@@ -7,6 +7,38 @@ from recbole_lcdr.errors import DataError
 from recbole_lcdr.nn.table import Table
 
 PROPENSITY_FLOOR = 0.001
+_POPULARITY_EXPONENT, _POPULARITY_FLOOR = 0.5, 0.05
+_MOST_CUTS = 50
+
+
+def relative_weights(propensities: Tensor, ceiling: float) -> Tensor:
+    """One over each propensity, cut at ``ceiling`` times the mean and then scaled to a mean of 1.
+
+    Only the propensities' ratios matter, so they may be chances per slot, per day or per pair.
+    """
+    inverses = propensities.min() / propensities
+    # One tiny propensity can make up most of the mean, so the limit follows the mean of what is left, until it rests.
+    for _ in range(_MOST_CUTS):
+        limit = ceiling * inverses.mean()
+        if inverses.max() <= 1.001 * limit:
+            break
+        inverses = inverses.clamp(max=limit)
+    return inverses / inverses.mean()
+
+
+def popularity_propensities(popularity: Tensor, exponent: float) -> Tensor:
+    """A guess at each item's exposure, from its likes as a share of the most liked item's (Saito et al., 2020)."""
+    return popularity.pow(exponent).clamp(min=_POPULARITY_FLOOR)
+
+
+def popularity_weights(items: Tensor, labels: Tensor, ceiling: float) -> Tensor:
+    """A weight of mean 1 for each row of a log. Likes of popular items count for less; dislikes count as 1."""
+    is_like, weights = labels > 0, torch.ones_like(labels)
+    if is_like.any():
+        counts = torch.bincount(items[is_like])
+        propensities = popularity_propensities(counts / counts.max(), _POPULARITY_EXPONENT)
+        weights[is_like] = relative_weights(propensities[items[is_like]], ceiling)
+    return weights
 
 
 def naive_bayes_weights(log_labels: Tensor, random_labels: Tensor, density: float) -> Tensor:
@@ -36,7 +68,11 @@ def multifactorial_weights(
 
 
 class Adversary(nn.Module):
-    """A weight for each item and label, free to move within the bounds that Γ allows (Ding et al., 2022)."""
+    """A weight for each item and label, free to move within the bounds that Γ allows (Ding et al., 2022).
+
+    Args:
+        sensitivity: Γ, the largest factor by which the odds of exposure may differ from the estimate.
+    """
 
     bounds: Tensor
 
@@ -48,6 +84,7 @@ class Adversary(nn.Module):
 
     @torch.no_grad()
     def start_from(self, weights: Tensor) -> None:
+        """Start every item at the estimated ``weights`` of a dislike and a like, and set the bounds from them."""
         self.table.weight.copy_(weights)
         self.bounds.copy_(1 + torch.stack([(weights - 1) / self.sensitivity, (weights - 1) * self.sensitivity]))
 
@@ -56,4 +93,5 @@ class Adversary(nn.Module):
 
     @torch.no_grad()
     def confine(self) -> None:
+        """Bring the weights back within their bounds."""
         self.table.weight.clamp_(self.bounds[0], self.bounds[1])

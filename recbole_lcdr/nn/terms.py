@@ -13,25 +13,35 @@ class Term(nn.Module):
     """Maps row numbers to lists of [rows, width] blocks. The two lists' widths have the same sum."""
 
     def user_blocks(self, users: Tensor) -> list[Tensor]:
+        """This term's columns of the users' vectors."""
         raise NotImplementedError
 
     def item_blocks(self, items: Tensor) -> list[Tensor]:
+        """This term's columns of the items' vectors."""
         raise NotImplementedError
 
     def products(self, users: Tensor, items: Tensor) -> Tensor:
+        """[pairs, width]: what each column adds to each pair's score."""
         return side_by_side(self.user_blocks(users)) * side_by_side(self.item_blocks(items))
 
     def forward(self, users: Tensor, items: Tensor) -> Tensor:
+        """This term's part of each pair's score."""
         return self.products(users, items).sum(dim=1)
 
 
 def side_by_side(blocks: Iterable[Tensor]) -> Tensor:
+    """The blocks' columns joined, without a copy if there is only one."""
     first, *others = blocks
     return torch.cat([first, *others], dim=1) if others else first
 
 
 class Factors(Term):
-    """p·q + b_u + b_i (Eq. 17), as [1, p, b_u]·[b_i, q, 1], so that each side is one look-up."""
+    """p·q + b_u + b_i (Eq. 17), as [1, p, b_u]·[b_i, q, 1], so that each side is one look-up.
+
+    Args:
+        n_users: With the padding row, as is ``n_items``.
+        size: The number of factors.
+    """
 
     def __init__(self, n_users: int, n_items: int, size: int) -> None:
         super().__init__()
@@ -51,11 +61,22 @@ class Factors(Term):
         # The derivatives are handed to the optimiser directly; autograd would copy every row three times.
         user_rows, item_rows = self.users.read(users), self.items.read(items)
         scores = _factor_scores(user_rows, item_rows).requires_grad_()
-        ones = user_rows.new_ones(len(users), 1)
-        self.users.record(users, scores, slopes=torch.cat([item_rows[:, 1:], ones], dim=1))
+        self.users.record(users, scores, _slopes_by_user(item_rows))
         del item_rows  # The next copy then reuses memory that is still in the cache.
-        self.items.record(items, scores, slopes=torch.cat([ones, user_rows[:, :-1]], dim=1))
+        self.items.record(items, scores, _slopes_by_item(user_rows))
         return scores.clone()  # The caller may write to it, which a leaf would not allow.
+
+    def slopes(self, users: Tensor, items: Tensor) -> tuple[Tensor, Tensor]:
+        """The derivative of each pair's score by its user's row, and by its item's."""
+        return _slopes_by_user(self.items.read(items)), _slopes_by_item(self.users.read(users))
+
+
+def _slopes_by_user(item_rows: Tensor) -> Tensor:
+    return torch.cat([item_rows[:, 1:], item_rows.new_ones(len(item_rows), 1)], dim=1)
+
+
+def _slopes_by_item(user_rows: Tensor) -> Tensor:
+    return torch.cat([user_rows.new_ones(len(user_rows), 1), user_rows[:, :-1]], dim=1)
 
 
 def _factor_scores(user_rows: Tensor, item_rows: Tensor) -> Tensor:
@@ -64,7 +85,13 @@ def _factor_scores(user_rows: Tensor, item_rows: Tensor) -> Tensor:
 
 
 class FeatureTerm(Term):
-    """Σ_f E_f[x_uf]·H_f[i]: each user feature has a table of values and a table of items."""
+    """Σ_f E_f[x_uf]·H_f[i]: each user feature has a table of values and a table of items.
+
+    Args:
+        codes: [users, slots] codes of the users' features, 0 in an unused slot.
+        slot_features: The feature to which each slot belongs.
+        size: The width of each feature's vectors.
+    """
 
     codes: Tensor
     slot_features: Tensor
@@ -100,7 +127,13 @@ class FeatureTerm(Term):
 
 
 class ConfounderTerm(Term):
-    """z_u·h_i, with z_u the mean of its frozen posterior or, in training, a draw that each ``train()`` renews."""
+    """z_u·h_i, with z_u the mean of its frozen posterior or, in training, a draw that each ``train()`` renews.
+
+    Args:
+        size: The width of z.
+        draws: How many draws are averaged.
+        scale: h starts uniform on [-scale, scale].
+    """
 
     mean: Tensor
     spread: Tensor

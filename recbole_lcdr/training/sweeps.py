@@ -1,6 +1,6 @@
 """A model's declared plan of gradient steps, and the loop that carries it out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,16 +13,24 @@ from recbole_lcdr.seeding import seeded
 from recbole_lcdr.settings.training import GradientSettings
 from recbole_lcdr.training.learners import TorchOptimizer, needs_torch_optimizer
 
+_BATCHES_PER_BLOCK = 128
+
 
 @dataclass
 class Step:
-    """One optimiser step on a batch, which moves only ``parts``. Steps with the same parts share an optimiser."""
+    """One optimiser step on a batch, which moves only ``parts``. Steps with the same parts share an optimiser.
+
+    Attributes:
+        after: Called once the step is taken.
+        every: The step is taken on one batch in this many. A sweep's last step is taken on all.
+    """
 
     parts: Sequence[nn.Module]
     loss: Callable[[Batch], Tensor]
     learning_rate: float
     weight_decay: float = 0.0
     after: Callable[[], None] | None = None
+    every: int = 1
 
 
 @dataclass
@@ -62,15 +70,22 @@ class Sweeper:
         losses = []
         with seeded(self.seed, sweep.stream, *stream):
             order = torch.randperm(len(rows), device=rows.users.device) if self.settings.shuffle else rows.rows
-            for batch in map(rows.take, order.split(self.batch_size)):
-                if self.revise:
-                    batch = self.revise(batch)
+            for number, batch in enumerate(self._batches(rows, order)):
                 for step in sweep.steps:
+                    if number % step.every:
+                        continue
                     loss = self.optimizers[tuple(step.parts)].step(partial(step.loss, batch))
                     if step.after:
                         step.after()
                 losses.append(loss)
         return float(torch.stack(losses).mean())
+
+    def _batches(self, rows: Batch, order: Tensor) -> Iterator[Batch]:
+        # Many batches are gathered at once, so that the reads from all over the log do not each empty the cache.
+        for block in map(rows.take, order.split(_BATCHES_PER_BLOCK * self.batch_size)):
+            columns = (block.users, block.items, block.labels, block.rows)
+            for batch in map(Batch, *(column.split(self.batch_size) for column in columns)):
+                yield self.revise(batch) if self.revise else batch
 
     def _optimizer(self, step: Step) -> Adam | TorchOptimizer:
         if needs_torch_optimizer(self.settings):

@@ -13,7 +13,7 @@ from recbole_lcdr.bridge.dataset import Batch
 from recbole_lcdr.data.features import Features
 from recbole_lcdr.errors import DataError
 from recbole_lcdr.evaluation.recovery import mean_correlation
-from recbole_lcdr.models.iv4r_mf import InstrumentedFactors
+from recbole_lcdr.nn.instruments import InstrumentedFactors
 from recbole_lcdr.nn.optimizer import Adam
 from recbole_lcdr.nn.propensity import multifactorial_weights, naive_bayes_weights
 from recbole_lcdr.protocols.choice import load_split
@@ -142,7 +142,7 @@ def test_multifactorial_weights():
 
 def test_mulfact_updates_one_side_at_a_time():
     model, rows = ready("Mulfact-IPS")
-    assert float(model.row_weights.mean()) == pytest.approx(1)
+    assert float(model.weights(rows).mean()) == pytest.approx(1)
     moved = [moved_by(model, sweep.steps[0], rows) for sweep in model.sweeps()]
     assert moved == [{"terms.0.users.weight"}, {"terms.0.items.weight"}]
 
@@ -168,16 +168,14 @@ def test_invpref_ranks_by_the_invariant_part_and_reassigns_downhill():
     for weight in [*model.variant.parameters(), model.environment_table.weight]:
         weight.data.normal_()
     assert torch.equal(model(rows.users, rows.items), scores)
-    errors = (model.scores_by_environment(rows)[2] - rows.labels[:, None]).square()
+    errors = (model.preferences(rows)[2] - rows.labels[:, None]).square()
     model.end_epoch(2, rows)
     torch.testing.assert_close(errors[rows.rows, model.environments], errors.min(1).values)
 
 
 def test_invpref_reverses_the_classifiers_gradient():
     model, rows = ready("InvPref", invariant_weight=0, environment_weight=0)
-    plain = torch.nn.functional.cross_entropy(
-        model.classifier(model.scores_by_environment(rows)[1]), model.environments
-    )
+    plain = torch.nn.functional.cross_entropy(model.classifier(model.preferences(rows)[1]), model.environments)
     torch.testing.assert_close(gradient(model.loss(rows), model), gradient(-plain, model), atol=1e-10, rtol=1e-4)
 
 

@@ -1,0 +1,2 @@
+settings:
+  randomized_share: 0.75
