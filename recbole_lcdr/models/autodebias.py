@@ -80,7 +80,7 @@ class AutoDebias(RandomizedMF):
             agreements = torch.linalg.vecdot(by_user, rows_of(user_gradients, rows.users))
             agreements += torch.linalg.vecdot(by_item, rows_of(item_gradients, rows.items))
             scores = self(rows.users, rows.items)
-        return -(weights * (scores - rows.labels) * agreements).sum() / len(batch)
+        return -(weights * (scores - rows.labels) * agreements).sum()
 
     def sweeps(self) -> list[Sweep]:
         steps = [self.step(self.factors)]

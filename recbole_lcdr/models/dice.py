@@ -8,7 +8,6 @@ from torch.nn.functional import softplus
 
 from recbole_lcdr.bridge.training_data import Batch
 from recbole_lcdr.models.implicit import AdjustedModel
-from recbole_lcdr.nn.table import Table
 from recbole_lcdr.settings.methods import DICESettings
 from recbole_lcdr.training.batches import EpochRows, EpochTriples
 
@@ -29,7 +28,7 @@ class DICE(AdjustedModel):
     def __init__(self, config: Config, dataset: Dataset) -> None:
         super().__init__(config, dataset)
         width = self.settings.embedding_size + self.settings.embedding_size % 2
-        self.users, self.items = Table(self.n_users, width), Table(self.n_items, width)
+        self.users, self.items = self.tables(width)
         self.register_buffer("cause_weight", torch.tensor(self.settings.cause_weight))
 
     def user_vectors(self, users: Tensor) -> Tensor:

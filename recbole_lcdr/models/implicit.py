@@ -11,8 +11,11 @@ from torch import Tensor
 from recbole_lcdr.bridge.training_data import Batch, TrainingData
 from recbole_lcdr.errors import DataError
 from recbole_lcdr.models.base import DebiasModel
+from recbole_lcdr.nn.table import Table
 from recbole_lcdr.settings.methods import MFSettings
 from recbole_lcdr.training.batches import EpochRows
+
+_START_NORM = 0.3
 
 
 class ImplicitModel(DebiasModel):
@@ -61,6 +64,12 @@ class AdjustedModel(ImplicitModel):
     def __init__(self, config: Config, dataset: Dataset) -> None:
         super().__init__(config, dataset)
         self.register_buffer("adjustment", torch.tensor(self.adjustments[0]))
+
+    def tables(self, width: int) -> tuple[Table, Table]:
+        """Vectors for the users and for the items. They have no biases: an item's would learn its popularity."""
+        # Without biases, vectors as short as MF's first ones take many epochs to learn anything.
+        scale = _START_NORM * (3 / width) ** 0.5
+        return Table(self.n_users, width, scale), Table(self.n_items, width, scale)
 
     def calibrate(self, validate: Callable[[], float]) -> None:
         def score_with(adjustment: float) -> float:

@@ -8,7 +8,6 @@ from torch.nn.functional import binary_cross_entropy_with_logits as cross_entrop
 
 from recbole_lcdr.bridge.training_data import Batch
 from recbole_lcdr.models.implicit import AdjustedModel
-from recbole_lcdr.nn.table import Table
 from recbole_lcdr.settings.methods import MACRSettings
 
 
@@ -25,7 +24,7 @@ class MACR(AdjustedModel):
     def __init__(self, config: Config, dataset: Dataset) -> None:
         super().__init__(config, dataset)
         size = self.settings.embedding_size
-        self.users, self.items = Table(self.n_users, size), Table(self.n_items, size)
+        self.users, self.items = self.tables(size)
         self.user_branch, self.item_branch = nn.Linear(size, 1, bias=False), nn.Linear(size, 1, bias=False)
 
     def user_vectors(self, users: Tensor) -> Tensor:

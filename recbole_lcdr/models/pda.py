@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 from recbole_lcdr.bridge.training_data import Batch
 from recbole_lcdr.models.implicit import AdjustedModel
-from recbole_lcdr.nn.table import Table
 from recbole_lcdr.settings.methods import PDASettings
 from recbole_lcdr.training.batches import EpochRows, EpochTriples
 
@@ -23,8 +22,7 @@ class PDA(AdjustedModel):
 
     def __init__(self, config: Config, dataset: Dataset) -> None:
         super().__init__(config, dataset)
-        # Without biases: an item's would learn its popularity.
-        self.users, self.items = (Table(size, self.settings.embedding_size) for size in (self.n_users, self.n_items))
+        self.users, self.items = self.tables(self.settings.embedding_size)
 
     def user_vectors(self, users: Tensor) -> Tensor:
         return nn.functional.pad(self.users(users), (0, 1), value=1.0)

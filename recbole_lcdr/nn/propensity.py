@@ -8,7 +8,6 @@ from recbole_lcdr.nn.table import Table
 
 PROPENSITY_FLOOR = 0.001
 _POPULARITY_EXPONENT, _POPULARITY_FLOOR = 0.5, 0.05
-_MOST_CUTS = 50
 
 
 def relative_weights(propensities: Tensor, ceiling: float) -> Tensor:
@@ -16,14 +15,15 @@ def relative_weights(propensities: Tensor, ceiling: float) -> Tensor:
 
     Only the propensities' ratios matter, so they may be chances per slot, per day or per pair.
     """
-    inverses = propensities.min() / propensities
-    # One tiny propensity can make up most of the mean, so the limit follows the mean of what is left, until it rests.
-    for _ in range(_MOST_CUTS):
-        limit = ceiling * inverses.mean()
-        if inverses.max() <= 1.001 * limit:
-            break
-        inverses = inverses.clamp(max=limit)
-    return inverses / inverses.mean()
+    inverses = 1 / propensities.double().clamp(min=1e-100)
+    # One tiny propensity can make up most of the mean, so the limit is set by the mean after cutting. Cutting the k
+    # largest to c gives a sum of k·c + the rest, and c = ceiling · sum / n then fixes c. The right k gives the least c.
+    rising, n_rows = inverses.sort().values, len(inverses)
+    n_cut = torch.arange(n_rows - 1, -1, -1, device=inverses.device)
+    room = n_rows / ceiling - n_cut
+    limits = (rising.cumsum(dim=0) / room)[room > 0]
+    inverses = inverses.clamp(max=limits.min())
+    return (inverses / inverses.mean()).to(propensities.dtype)
 
 
 def popularity_propensities(popularity: Tensor, exponent: float) -> Tensor:
