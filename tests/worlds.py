@@ -1,6 +1,6 @@
 """Small worlds, each built on one method's assumption. Their randomised rows show the true preference.
 
-``PYTHONPATH=tests python tests/models/worlds.py`` prints the table of docs/baselines.md.
+``python tests/worlds.py`` prints the table of docs/baselines.md.
 """
 
 from dataclasses import replace
