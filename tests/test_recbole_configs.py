@@ -162,3 +162,16 @@ def test_separators_may_be_longer_than_one_character():
     tables = load_tables(settings_of("field_separator: '||'\nseq_separator: ', '", dataset="shop"))
     assert len(tables.log) == 400
     assert tables.items["genre"]["i1"] == ("Film Noir", "Drama")
+
+
+@pytest.mark.parametrize("protocol", ["", "eval_args: {}"])
+def test_unused_columns_reach_filters_but_no_model(protocol):
+    n_rows = write_shop()
+    users = "".join(f"u{user}\t{user % 2}\t{user % 3}\n" for user in range(60))
+    write_atomic("shop", user="user_id:token\tteam:token\ttown:token\n" + users)
+    filters = "val_interval: {rating: '[3,inf)', team: ['1']}"
+    text = f"{filters}\nunused_col: {{inter: [rating], user: [team]}}\n{protocol}"
+    split = load_split(settings_of(text, dataset="shop"))
+    assert len(split.log) < n_rows / 2
+    assert split.log.labels.all()
+    assert split.catalog.user_features.codes.shape == (31, 1)

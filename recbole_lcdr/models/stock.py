@@ -1,10 +1,11 @@
 """RecBole's own general models, and any other plain ``GeneralRecommender``, made to look like ours."""
 
 import warnings
+from functools import partial
 from typing import Any
 
-import recbole.trainer
 import torch
+from recbole.data.dataset import Dataset as RecBoleDataset
 from recbole.data.interaction import Interaction
 from recbole.model.abstract_recommender import GeneralRecommender
 from recbole.utils import InputType, ModelType
@@ -21,18 +22,27 @@ from recbole_lcdr.training.batches import EpochRows, EpochTriples, EpochUsers
 from recbole_lcdr.training.sweeps import Sweep
 
 # RecBole trains these on batches of users, and picks them by name.
-_TRAINED_BY_USER = {"MultiDAE", "MultiVAE", "MacridVAE", "CDAE", "ENMF", "DiffRec", "LDiffRec"}
+_TRAINED_BY_USER = {"MultiDAE", "MultiVAE", "MacridVAE", "CDAE", "ENMF", "RecVAE", "DiffRec", "LDiffRec"}
+_NEED_THEIR_OWN_TRAINER = {"NCL", "RaCT"}
 _SCORES_PER_CHUNK = 2**23
 
 
 def build_stock_model(config: Config, train: Dataset) -> GeneralRecommender:
     """The configured model, built on the likes."""
-    if hasattr(recbole.trainer, f"{config.model}Trainer") and config.model_class.__module__.startswith("recbole."):
-        raise ConfigError(f"{config.model} needs a trainer of its own in RecBole, so it cannot run here.")
+    if _lineage(config.model_class) & _NEED_THEIR_OWN_TRAINER:
+        raise ConfigError(
+            f"{config.model} needs a trainer of its own. Run it in RecBole's pipeline, after recbole_lcdr.register()."
+        )
     mend_graph_models()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=r"recbole\.")  # Deprecations that only RecBole can mend.
         return config.model_class(config, train.positives())
+
+
+def adapted(config: Config, dataset: RecBoleDataset, model: GeneralRecommender) -> "StockAdapter":
+    """``model``, which was built on ``dataset``, as one of ours."""
+    adapter = RecVAEAdapter if "RecVAE" in _lineage(type(model)) else StockAdapter
+    return adapter(config, dataset, model)
 
 
 class StockAdapter(DebiasModel):
@@ -46,11 +56,11 @@ class StockAdapter(DebiasModel):
 
     resumes = False  # It may keep state outside its tensors.
 
-    def __init__(self, config: Config, dataset: Any, model: GeneralRecommender) -> None:
+    def __init__(self, config: Config, dataset: RecBoleDataset, model: GeneralRecommender) -> None:
         super().__init__(config, dataset)
         self.model = model
         self.is_prepared = True
-        self.trains_by_user = any(parent.__name__ in _TRAINED_BY_USER for parent in type(model).__mro__)
+        self.trains_by_user = bool(_lineage(type(model)) & _TRAINED_BY_USER)
         self.is_pairwise = getattr(model, "input_type", None) == InputType.PAIRWISE
         self.takes_steps = isinstance(self.settings, GradientSettings)
         self.predicts_label = self.takes_steps and not (self.is_pairwise or self.trains_by_user)
@@ -110,3 +120,23 @@ class StockAdapter(DebiasModel):
 
     def _predict(self, users: Tensor, items: Tensor) -> Tensor:
         return self.model.predict(Interaction({self.USER_ID: users, self.ITEM_ID: items})).view(-1)
+
+
+class RecVAEAdapter(StockAdapter):
+    """RecVAE takes several passes for its encoder, then for its decoder, and makes the new encoder its prior."""
+
+    def sweeps(self) -> list[Sweep]:
+        encoding = self.step(self.model.encoder, loss=partial(self._loss_of, encoder=True))
+        decoding = self.step(self.model.decoder, loss=partial(self._loss_of, encoder=False))
+        steps = [encoding] * self.config["n_enc_epochs"] + [decoding] * self.config["n_dec_epochs"]
+        return [Sweep([step], stream=f"pass {number}") for number, step in enumerate(steps)]
+
+    def end_epoch(self, epoch: int, rows: Batch) -> None:
+        self.model.update_prior()  # The decoder's gradient does not depend on the prior, so this can come last.
+
+    def _loss_of(self, batch: Batch, encoder: bool) -> Tensor:
+        return self.model.calculate_loss(Interaction({self.USER_ID: batch.users}), encoder_flag=encoder)
+
+
+def _lineage(model: type) -> set[str]:
+    return {parent.__name__ for parent in model.__mro__}

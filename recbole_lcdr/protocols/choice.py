@@ -53,7 +53,8 @@ def split_tables(tables: Tables, settings: SourceSettings) -> Split:
 
 def _threshold(tables: Tables, settings: SourceSettings) -> float:
     given, eval_args = settings.data.positive_threshold, settings.protocol.eval_args
-    if given is None and eval_args and not eval_args.uses_labels:
+    is_unrated = settings.data.RATING_FIELD in settings.data.unused("inter") and tables.randomized is None
+    if given is None and (not eval_args.uses_labels if eval_args else is_unrated):
         frames = [tables.log, *(tables.presplit or ())]
         return float(min(frame["rating"].min() for frame in frames))  # RecBole takes every row for a like.
     return choose_threshold(tables.log["rating"], tables.threshold if given is None else given)
@@ -61,8 +62,13 @@ def _threshold(tables: Tables, settings: SourceSettings) -> float:
 
 def _catalog(tables: Tables, threshold: float, settings: SourceSettings) -> Catalog:
     user_ids, item_ids = _ids("user", tables.users, tables, settings), _ids("item", tables.items, tables, settings)
-    user_features, item_features = Features.of(tables.users, user_ids), Features.of(tables.items, item_ids)
+    user_features = Features.of(_without(tables.users, settings.data.unused("user")), user_ids)
+    item_features = Features.of(_without(tables.items, settings.data.unused("item")), item_ids)
     return Catalog(user_ids, item_ids, user_features, item_features, threshold, tables.columns)
+
+
+def _without(features: pd.DataFrame | None, names: list[str]) -> pd.DataFrame | None:
+    return None if features is None else features.drop(columns=names, errors="ignore")
 
 
 def _ids(role: str, features: pd.DataFrame | None, tables: Tables, settings: SourceSettings) -> pd.Index:

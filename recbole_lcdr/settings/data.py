@@ -50,6 +50,7 @@ class DataSettings(Section):
         description="Columns to load from each atomic file; default all"
     )
     unload_col: Nested[dict[str, list[Text]] | None] = Field(description="Columns not to load from each atomic file")
+    unused_col: Nested[dict[str, Columns] | None] = Field(description="Columns that filters may read, but no model")
     field_separator: Separator = Field(description="Column separator of the atomic files")
     seq_separator: Separator = Field(description="Separator inside a token_seq cell")
     encoding: Encoding = Field(description="Text encoding of input files, such as cp1252 or utf-16")
@@ -61,6 +62,10 @@ class DataSettings(Section):
     def _default_if_unset(cls, value: Any, info: ValidationInfo) -> Any:
         """RecBole lets a file unset those that it has no use for."""
         return properties("overall")[str(info.field_name)] if is_unset(value) else value
+
+    def unused(self, source: str) -> list[str]:
+        """The columns of the ``inter``, ``user`` or ``item`` file that ``unused_col`` keeps from the models."""
+        return (self.unused_col or {}).get(source) or []
 
     def asks_for(self, source: str) -> bool:
         """Whether ``load_col`` names the ``user`` or ``item`` file. We read those by default; RecBole must be asked."""

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.settings.properties import parse_value
+from recbole_lcdr.settings.spellings import tuple_as_list
 
 _Member = TypeVar("_Member")
 _NOTHING = ("~", "None", "null")
@@ -56,7 +57,7 @@ def checked_like(default: Any, key: str, value: Any) -> Any:
     """``value`` in the type of ``default``, for a setting that has no class to describe it."""
     if isinstance(default, str):
         return value if value is None else str(value)
-    value = parse_value(value)
+    value = parse_value(tuple_as_list(value))
     if default is None or value is None:
         return value
     is_number = isinstance(default, int | float) and not isinstance(default, bool)
@@ -105,7 +106,6 @@ Nested = Annotated[_Member, BeforeValidator(parse_value)]  # In a flag, it is wr
 
 Text = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 Location = Annotated[str, Field(min_length=1), BeforeValidator(_as_path)]
-Separator = Annotated[str, Field(min_length=1, max_length=1), BeforeValidator(as_separator)]
 Encoding = Annotated[str, AfterValidator(_known_encoding)]
 Seed = Annotated[int, Field(ge=0, le=2**32 - 1001)]
 Count = Annotated[int, Field(ge=1, le=10**7)]

@@ -62,6 +62,8 @@ def resolve_each(given: Mapping[str, Any], models: Sequence[Any], command: str) 
     entries = [find_model(model) for model in models]
     shared = _source_keys(given) | RunSettings.model_fields.keys() | Layering.model_fields.keys() | {_RECORDED}
     honoured = shared.union(*(entry.defaults for entry in entries))
+    if any(isinstance(entry.source, type) for entry in entries):  # Nothing says which keys a user's class reads.
+        honoured |= set(filter(is_recbole_model_key, given.keys() - honoured))
     check_keys(given, honoured, command, " or ".join(entry.name for entry in entries))
     per_model = {find_model(name).name: own for name, own in (Layering.checked(given).model_settings or {}).items()}
     return [_resolve_one(given, entry, per_model.get(entry.name, {}), command) for entry in entries]
@@ -84,7 +86,7 @@ def _resolve_one(given: Mapping[str, Any], entry: ModelEntry, own: Mapping[str, 
     values = _layered(given, entry) | dict(own)
     source = _source(values)
     declared = {key: entry.checked(key, values[key]) for key in entry.declared}
-    if not entry.is_builtin:  # Such a model may read any of RecBole's keys without declaring it.
+    if not entry.is_builtin:  # It may read RecBole's keys without declaring them.
         undeclared = given.keys() - entry.defaults.keys() - _source_keys(given) - RunSettings.model_fields.keys()
         declared |= {key: parse_value(given[key]) for key in sorted(undeclared) if is_recbole_model_key(key)}
     return Settings(

@@ -21,7 +21,7 @@ from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.evaluation.judge import Judge, Measurement
 from recbole_lcdr.evaluation.stopping import StoppingMeasure, stopping_measure
 from recbole_lcdr.models.base import DebiasModel
-from recbole_lcdr.models.stock import StockAdapter, build_stock_model
+from recbole_lcdr.models.stock import adapted, build_stock_model
 from recbole_lcdr.nn.autoencoders import Gaussian
 from recbole_lcdr.protocols.split import Task
 from recbole_lcdr.seeding import seeded
@@ -201,7 +201,7 @@ class Trainer(AbstractTrainer):
 
     def _adapt_to(self, source: Data) -> None:
         if self._method is None:
-            self._method = StockAdapter(self.config, dataset_of(source), self.model)
+            self._method = adapted(self.config, dataset_of(source), self.model)
 
     def _stopping_score(self) -> float:
         assert self.stopping is not None

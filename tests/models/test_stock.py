@@ -11,7 +11,7 @@ from recbole_lcdr import train
 from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.settings.catalog import find_model, stock_names
 
-NEED_THEIR_OWN_TRAINER = ["NCL", "RaCT", "RecVAE"]
+NEED_THEIR_OWN_TRAINER = ["NCL", "RaCT"]
 OWN = {
     "ConvNCF": {"embedding_size": 64},
     "NCEPLRec": {"rank": 10},

@@ -89,6 +89,7 @@ def test_sampled_modes_agree_within_their_noise(repeats, mode):
         ("BPR", {"train_neg_sample_args": {"distribution": "popularity", "sample_num": 2, "alpha": 0.5}}),
         ("BPR", {"train_neg_sample_args": {"dynamic": True, "candidate_num": 3}, "learner": "rmsprop"}),
         ("LightGCN", {"clip_grad_norm": {"max_norm": 5}}),
+        ("RecVAE", {"hidden_dimension": 32, "latent_dimension": 8}),
         ("SimpleX", {"train_neg_sample_args": {"sample_num": 5}}),
     ],
 )
