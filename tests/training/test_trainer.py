@@ -149,10 +149,14 @@ def test_curves_go_to_tensorboard():
         {"clip_grad_norm": {"max_norm": 1e-9}},
         {"shuffle": False},
         {"train_neg_sample_args": {"sample_num": 2}},
-        {"eval_step": 0, "learning_rate": 0.2},
     ],
     ids=lambda changed: next(iter(changed)),
 )
 def test_recboles_training_keys_reach_our_models(changed):
-    plain, _, _, test = fitted("MF", learning_rate=changed.get("learning_rate", 0.005))
+    plain, _, _, test = fitted("MF")
     assert not torch.allclose(fitted("MF", **changed)[0].scores(test), plain.scores(test), atol=1e-3)
+
+
+def test_with_eval_step_0_nothing_is_validated_and_the_last_epoch_is_kept():
+    log = fitted("MF", eval_step=0)[0].method.phase_logs["phase two"]
+    assert (log.scores, log.best_epoch) == ([None] * 4, 4)
