@@ -54,7 +54,7 @@ class _Source(TypedDict, total=False):
     test_share: float
     eval_args: Mapping[str, Any] | str | None
     repeatable: bool
-    rm_dup_inter: Literal["first", "last"] | None
+    rm_dup_inter: Literal["first", "last", False] | None
     val_interval: Mapping[str, Any] | str | None
     user_inter_num_interval: str | None
     item_inter_num_interval: str | None
@@ -105,15 +105,21 @@ class _Training(_Source, total=False):
     train_neg_sample_args: Mapping[str, Any] | str | Literal["auto"] | None
     embedding_size: int | None
     propensity_share: float
+    weight_ceiling: float
     imputation_learning_rate: float
     imputation_weight_decay: float
-    imputation_samples: int
+    imputation_samples: int | None
     balance_weight: float
     balance_tolerance: float
     balance_functions: int
     balance_learning_rate: float
     balance_weight_decay: float
     kernel_scale: float
+    randomized_share: float
+    imputation_weight: float
+    meta_learning_rate: float
+    meta_weight_decay: float
+    discrepancy_weight: float
     exposure: Literal["shown", "liked"]
     latent_size: int
     hidden_size: int
@@ -129,11 +135,14 @@ class _Training(_Source, total=False):
     feature_size: int
     confounder_draws: int
     exposure_weight: float | None
+    cause_weight: float
+    separation_weight: float
     reg_weight: float | None
     environments: int
     invariant_weight: float
     environment_weight: float
     reassign_interval: int
+    mean_smoothing: float
     learn_prior_mean: bool
     alignment_weight: float
     ridge_sweeps: int
@@ -147,12 +156,16 @@ class _Training(_Source, total=False):
     use_item_links: bool
     use_implicit_factors: bool
     use_times: bool
+    item_loss_weight: float
+    user_loss_weight: float
     log_smoothing: float
     random_smoothing: float
     propensity_ceiling: float
+    popularity_exponent: float
     sensitivity: float
     adversary_interval: int
     adversary_learning_rate: float
+    propensity_exponent: float
     background_weight: float | None
 
 
