@@ -11,7 +11,7 @@ from recbole_lcdr.signals.spectrum import Communities
 
 _PRIOR_VARIANCES = np.logspace(-3, 2, 21)  # As multiples of a typical estimate's squared standard error.
 _STATISTIC_SPREAD = 0.3  # About that of a leading feature.
-_LEAST_EVIDENCE = 1.0  # Effects that raise the log-likelihood by less than this are taken for noise.
+_LEAST_EVIDENCE = 2.0  # Effects that raise the log-likelihood by less than this are taken for noise.
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ class Judge(ABC):
 
     @abstractmethod
     def evidence(self, studies: Sequence[Study]) -> float:
-        """The log-likelihood of the best blend, less a charge for each weight. Only differences mean anything."""
+        """A log-likelihood of the validation rows that charges for each weight. Only differences mean anything."""
 
     @abstractmethod
     def scorer(self, studies: Sequence[Study]) -> BlendedScorer:

@@ -30,9 +30,9 @@ class RidgeSettings:
     item_bias: float = 10.0
     item_features: float = 10.0
     confounder: float = 20.0
-    background: float = 0.05
-    level: float = -0.5
-    graded: float = 0.7
+    background: float = 0.02
+    level: float = -0.2
+    graded: float = 0.9
 
 
 @dataclass(frozen=True)

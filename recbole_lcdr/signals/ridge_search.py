@@ -13,7 +13,6 @@ _PENALTIES = ("factors", "user_bias", "item_bias", "item_features", "confounder"
 # On small data fits are cheap and validation is noisy, so more are tried and the best few are averaged.
 _PAIRS_PER_ROUND, _MOST_FITS_PER_ROUND, _MOST_FITS_KEPT = 250_000, 10, 8
 _PAIRS_IN_ALL = 6_000_000
-_LEAST_ROWS = 500  # Fewer validation rows cannot tell settings apart.
 
 
 class RidgeSearch:
@@ -22,20 +21,20 @@ class RidgeSearch:
     Args:
         confounded: As for ``Workshop.sides``.
         evidence: How good a fit is; bigger is better.
-        n_rows: How many validation rows say so.
+        may_search: If false, there is one fit, with the usual settings.
 
     Attributes:
         most_rounds: How many rounds can be worth their cost.
     """
 
     def __init__(
-        self, workshop: Workshop, confounded: bool, evidence: Callable[[RidgeFit], float], n_rows: int, seed: int
+        self, workshop: Workshop, confounded: bool, evidence: Callable[[RidgeFit], float], may_search: bool, seed: int
     ) -> None:
         self.workshop, self.confounded, self.evidence = workshop, confounded, evidence
         self._rng = np.random.default_rng(seed)
         self._kept: list[tuple[float, RidgeFit]] = []  # Best first.
         self._fits_per_round = self.most_rounds = 1
-        if n_rows >= _LEAST_ROWS:
+        if may_search:
             self._fits_per_round = int(np.clip(_PAIRS_PER_ROUND // len(workshop.log), 1, _MOST_FITS_PER_ROUND))
             self.most_rounds = _PAIRS_IN_ALL // (self._fits_per_round * len(workshop.log))
 

@@ -187,7 +187,7 @@ class ShownSearch(Search[ShownJudge]):
     ) -> None:
         super().__init__(materials, options, ShownJudge(materials.log, rows, options.use_graded_ratings))
         self.are_randomised, self._is_confounded = are_randomised, materials.phase_one is not None
-        self._ridge = RidgeSearch(self.workshop, self._is_confounded, self._evidence_with, self.judge.n_rows, seed)
+        self._ridge = RidgeSearch(self.workshop, self._is_confounded, self._evidence_with, not self.judge.is_thin, seed)
         self.steps.append(self._start)
         if options.use_item_links or options.use_implicit_factors:
             self.steps.append(self._add_neighbours)
@@ -203,7 +203,7 @@ class ShownSearch(Search[ShownJudge]):
         if communities is not None:
             self.keep("communities", lambda workshop: workshop.communities)
         corrector = logged = None
-        if options.use_item_correction and self.are_randomised:
+        if options.use_item_correction and self.are_randomised and not self.judge.is_thin:
             descriptors = item_descriptors(log, self.materials.item_features, communities)
             corrector = Corrector(self.judge.log, descriptors, communities)
         if options.use_logged_ratings:

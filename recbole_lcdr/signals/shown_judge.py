@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logsumexp, softmax
 
 from recbole_lcdr.scoring import Histories
 from recbole_lcdr.signals.base import Signal
@@ -18,14 +19,18 @@ from recbole_lcdr.signals.simple import LoggedRatings
 _PRIORS = {
     "ratings: fit": 0.2,
     "mean rating: plain": 0.05,
-    "liked links: liked": 0.03,
+    "liked links: liked": 0.02,
     "features: liked": 0.03,
     "popularity: liked": 0.02,
 }
-_PRIOR_ROWS = 300.0  # Until about this many rows say otherwise, the priors hold.
+# As how many rows a prior counts is not known, so the fits for all of these are averaged by how well each explains.
+_PRIOR_ROWS = (100, 300, 1000, 3000, 10_000)
+_SHARED_VARIANCE = 0.25  # That of a factor on all the priors at once.
+_CONTROL_VARIANCE = 0.1
 _USER_VARIANCE = 0.25  # How much users differ in generosity, as a multiple of how much one user's rows do.
-_SCALE_ROWS = 10
+_SCALE_USERS, _SCALE_ROWS = 100, 10  # Their spread over the catalogue counts as this many rows.
 _LOGGED_PRIOR_ROWS = 10.0
+_THIN_ROWS = 500
 _FOLDS = 5
 
 
@@ -71,7 +76,9 @@ class ShownJudge(Judge):
     priors = _PRIORS
 
     def __init__(self, log: Log, rows: Histories, graded: bool) -> None:
-        users, self._users = np.unique(rows.users, return_inverse=True)
+        # A few more users let the views be scaled even if there is no row.
+        users = np.union1d(rows.users, np.linspace(0, log.n_users - 1, _SCALE_USERS).astype(int))
+        self._users = np.searchsorted(users, rows.users)
         self.log, self._items = log.of_users(users), np.array(rows.items)
         self.extras, self.left_out = Extras(), np.zeros(len(self._users))
         self._is_logged = np.isin(
@@ -88,13 +95,14 @@ class ShownJudge(Judge):
         """How many rows decide the weights."""
         return int(self._sizes.sum())
 
+    @property
+    def is_thin(self) -> bool:
+        """Whether the rows are too few for anything but the weights, which have priors to fall back on."""
+        return self.n_rows < _THIN_ROWS
+
     def evidence(self, studies: Sequence[Study]) -> float:
         design = self._design(studies)
-        gram = design.pooled.T @ design.pooled
-        weights = _ridge(gram, design.pooled.T @ self._pooled_targets, design.prior, _PRIOR_ROWS)
-        errors = np.sum((self._pooled_targets - design.pooled @ weights) ** 2)
-        decided = np.trace(np.linalg.solve(gram + _PRIOR_ROWS * np.eye(len(gram)), gram))
-        return float(-(errors + _PRIOR_ROWS * np.sum((weights - design.prior) ** 2)) / 2 - decided)
+        return _posterior(design.pooled, self._pooled_targets, design.prior)[1]
 
     def scorer(self, studies: Sequence[Study]) -> BlendedScorer:
         design, folds = self._design(studies), self._users % _FOLDS
@@ -116,7 +124,7 @@ class ShownJudge(Judge):
                     scores = study.signal.pair_scores(view, self._users, self._items)
                     study.columns[key] = scores - study.signal.means(view)[self._users]
                 columns[key] = study.columns[key]
-                spreads.append(np.sum(study.signal.spreads(view) ** 2) / max(self.log.n_users, 1))
+                spreads.append(np.mean(study.signal.spreads(view) ** 2))
         raw = np.stack([*columns.values(), self._control], dtype=np.float32)
         pooled = np.stack([self._pooled(column) for column in raw])
         squares = np.einsum("cr,cr->c", pooled, pooled)[:-1] + _SCALE_ROWS * np.array(spreads)
@@ -138,8 +146,7 @@ class ShownJudge(Judge):
 
     def _fit(self, design: _Design, used: np.ndarray) -> tuple[np.ndarray, dict[str, Signal], np.ndarray]:
         """From the rows marked ``used``: the weights, the extra signals, and the scores that they give all rows."""
-        inputs = design.pooled[used]
-        weights = _ridge(inputs.T @ inputs, inputs.T @ self._pooled_targets[used], design.prior, _PRIOR_ROWS)
+        weights = _posterior(design.pooled[used], self._pooled_targets[used], design.prior)[0]
         scores, control = design.raw[:, :-1] @ weights[:-1], weights[-1] * self._control
         fitted: dict[str, Signal] = {}
         corrector, unseen = self.extras.corrector, used & ~self._is_logged
@@ -158,7 +165,7 @@ class ShownJudge(Judge):
         gaps = residuals - (sums / (self._sizes + 1 / _USER_VARIANCE))[self._users]
         repeats = used & self._is_logged
         inputs = np.c_[self._logged_scores(logged), np.ones(len(gaps))][repeats]
-        slope, offset = _ridge(inputs.T @ inputs, inputs.T @ gaps[repeats], np.zeros(2), _LOGGED_PRIOR_ROWS)
+        slope, offset = np.linalg.solve(inputs.T @ inputs + _LOGGED_PRIOR_ROWS * np.eye(2), inputs.T @ gaps[repeats])
         return replace(logged, slope=slope, offset=offset)
 
     def _logged_scores(self, logged: LoggedRatings) -> np.ndarray:
@@ -169,8 +176,19 @@ class ShownJudge(Judge):
         return scores
 
 
-def _ridge(gram: np.ndarray, products: np.ndarray, prior: np.ndarray, strength: float) -> np.ndarray:
-    return np.linalg.solve(gram + strength * np.eye(len(prior)), products + strength * prior).astype(np.float32)
+def _posterior(inputs: np.ndarray, targets: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, float]:
+    """Bayesian regression with noise of variance 1: the mean weights, and the log of the marginal likelihood."""
+    errors = targets - inputs @ prior.astype(np.float32)
+    gram, products = inputs.T @ inputs, inputs.T @ errors
+    changes, likelihoods = [], []
+    for n_rows in _PRIOR_ROWS:
+        covariance = np.eye(len(prior)) / n_rows + _SHARED_VARIANCE * np.outer(prior, prior)
+        covariance[-1, -1] = _CONTROL_VARIANCE
+        widening = np.eye(len(prior)) + covariance @ gram
+        changes.append(np.linalg.solve(widening, covariance @ products))
+        likelihoods.append((products @ changes[-1] - np.linalg.slogdet(widening)[1]) / 2)
+    weights = prior + softmax(likelihoods) @ changes
+    return weights.astype(np.float32), float(logsumexp(likelihoods) - np.sum(errors**2, dtype=float) / 2)
 
 
 def _standard(values: np.ndarray) -> np.ndarray:

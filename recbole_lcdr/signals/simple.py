@@ -13,7 +13,7 @@ from recbole_lcdr.signals.log import Log
 from recbole_lcdr.signals.ratings import Scale
 from recbole_lcdr.signals.roles import in_role
 
-_PRIOR_RATINGS = 10
+_PRIOR_RATINGS = 5
 _PRIOR_USERS = 50
 _TREND_SHARE = 0.1  # A pair's weight in the trend falls by e for each such share of the log that came after it.
 
@@ -37,12 +37,20 @@ class ItemStatistics(VectorSignal):
         return cls._of({name: np.log1p(count) for name, count in counts.items()})
 
     @classmethod
-    def mean_ratings(cls, log: Log, graded: float) -> Self:
-        """Each item's smoothed mean target, as it is and after allowing for how generous its users are."""
+    def mean_ratings(cls, log: Log, graded: float, item_features: np.ndarray) -> Self:
+        """Each item's smoothed mean target, as it is and after allowing for how generous its users are.
+
+        The second is smoothed towards what the item's features predict, rather than towards the mean of all.
+        """
         targets, counts = Scale.of(log).targets(log, graded), log.item_sums() + _PRIOR_RATINGS
         means = log.item_sums(targets) / counts
-        generosity = log.user_sums(targets - means[log.items]) / (log.lengths + _PRIOR_RATINGS / 2)
-        return cls._of({"plain": means, "adjusted": log.item_sums(targets - generosity[log.users]) / counts})
+        generosity = log.user_sums(targets - means[log.items]) / (log.lengths + _PRIOR_RATINGS)
+        sums, worth = log.item_sums(targets - generosity[log.users]), _PRIOR_RATINGS / counts
+        gram = (item_features.T * (worth * log.item_sums())) @ item_features + _PRIOR_USERS * np.eye(
+            item_features.shape[1]
+        )
+        expected = item_features @ np.linalg.solve(gram, item_features.T @ (worth * sums))
+        return cls._of({"plain": means, "adjusted": sums / counts + worth * expected})
 
     @classmethod
     def _of(cls, columns: dict[str, np.ndarray]) -> Self:

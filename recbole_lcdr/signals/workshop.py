@@ -120,7 +120,7 @@ class Workshop:
         return ItemStatistics.popularity(self.log)
 
     def mean_ratings(self) -> Signal:
-        return ItemStatistics.mean_ratings(self.log, self.graded)
+        return ItemStatistics.mean_ratings(self.log, self.graded, self.materials.item_features)
 
     def features(self) -> Signal:
         return FeatureAffinity(self.materials.item_features, tuple(role for role in self.roles if role != "latest"))
