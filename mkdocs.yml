@@ -10,7 +10,7 @@ nav:
   - index.md
   - concepts.md
   - Installing: install.md
-  - Guides: [own-data.md, study.md, extending.md, tuning.md]
+  - Guides: [own-data.md, serving.md, evidence.md, study.md, extending.md, tuning.md]
   - Reference: [settings.md, data.md, output.md, api.md]
   - Methods: [method.md, lcdr-plus.md]
   - Measurements: [results.md, performance.md]
@@ -33,6 +33,8 @@ plugins:
           paths: [.]
           options:
             show_root_heading: true
+            heading_level: 3
+            filters: ["!^_"]
             show_root_full_path: false
             show_source: false
             separate_signature: true
