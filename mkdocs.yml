@@ -10,8 +10,9 @@ nav:
   - index.md
   - concepts.md
   - Installing: install.md
-  - Guides: [own-data.md, serving.md, evidence.md, study.md, extending.md, tuning.md]
-  - Reference: [settings.md, data.md, output.md, api.md]
+  - Your own log: [own-data.md, serving.md, evidence.md]
+  - Research: [study.md, extending.md, tuning.md, recbole.md]
+  - Reference: [settings.md, reference.md, data.md, protocols.md, output.md, api.md]
   - Methods: [method.md, lcdr-plus.md]
   - Measurements: [results.md, performance.md]
 
