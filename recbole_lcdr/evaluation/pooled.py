@@ -1,8 +1,4 @@
-"""A measure for thin random buckets, in which a user has too few rows to rank them against each other.
-
-Each row is placed among catalogue items by its own user's scores, and the rows of all users are then ranked together
-by that standing. Pooling the raw scores instead would reward knowing which users are generous, which changes no list.
-"""
+"""Measures for thin random buckets, in which a user has too few rows to rank them against each other."""
 
 from collections.abc import Callable
 
@@ -10,6 +6,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 POOLED_AUC = "pooled_auc"
+POOLED_CORRELATION = "pooled_correlation"
 _ROWS_TO_RANK = 5
 _YARDSTICK_ITEMS = 50
 _USERS_PER_CHUNK = 2**14
@@ -23,8 +20,21 @@ def is_thin(users: np.ndarray) -> bool:
     return bool(2 * counts[counts < _ROWS_TO_RANK].sum() > len(users))
 
 
+def pooled_correlation(scores: np.ndarray, ratings: np.ndarray) -> float:
+    """The correlation of all rows' scores with the ranks of their ratings; 0 if either is constant.
+
+    It compares the epochs of one model. Using the grades and the size of each score, it sees overfitting on fewer rows
+    than the AUC does. It cannot give a verdict, as it rewards knowing which users are generous, which changes no list.
+    """
+    if not (np.ptp(scores) and np.ptp(ratings)):
+        return 0.0
+    return float(np.corrcoef(scores, rankdata(ratings))[0, 1])
+
+
 class PooledAUC:
     """The chance that a liked row stands higher in its user's ranking than a disliked row does in its user's.
+
+    A row's standing is its place among some catalogue items by its own user's scores, so only rankings count.
 
     Args:
         users: Each row's user.
@@ -40,14 +50,14 @@ class PooledAUC:
         self._is_liked = labels > 0
         self._yardstick = 1 + np.random.default_rng(0).permutation(n_items)[:_YARDSTICK_ITEMS]
 
-    def __call__(self, scores: np.ndarray, pair_scores: PairScores) -> float:
-        """The measure, from each row's score and a function that scores any other pairs."""
-        return float(self.per_user(scores, pair_scores).mean())
-
     def per_user(self, scores: np.ndarray, pair_scores: PairScores) -> np.ndarray:
         """One value for each of ``users``. Their mean is the measure, and their standard error is its own.
 
         They are DeLong's placements, summed within users (Obuchowski, 1997).
+
+        Args:
+            scores: Each row's score.
+            pair_scores: Scores any other pairs.
         """
         standings, is_liked = self._standings(scores, pair_scores), self._is_liked
         n_liked, n_disliked = is_liked.sum(), (~is_liked).sum()

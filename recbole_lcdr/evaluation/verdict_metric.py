@@ -5,7 +5,7 @@ import numpy as np
 from recbole_lcdr.data.rows import Rows
 from recbole_lcdr.evaluation.judge import Measurement
 from recbole_lcdr.evaluation.pooled import POOLED_AUC, PooledAUC, is_thin
-from recbole_lcdr.protocols.split import Protocol
+from recbole_lcdr.protocols.split import Protocol, Split
 from recbole_lcdr.settings.run import RANKING_METRICS, RunSettings
 
 
@@ -14,9 +14,11 @@ def is_pooled(rows: Rows, protocol: Protocol) -> bool:
     return protocol.trusts_validation and is_thin(rows.users) and _has_both_labels(rows)
 
 
-def verdict_metric(settings: RunSettings, test: Rows, protocol: Protocol) -> str:
+def verdict_metric(settings: RunSettings, split: Split) -> str:
     """The pooled AUC for a thin bucket; else the stopping metric if it is a mean over users, else NDCG."""
-    if is_pooled(test, protocol):
+    # The whole bucket decides, so that all its splits have the same metric.
+    bucket = split.randomized if split.protocol.kind == "randomized" else split.test
+    if is_pooled(bucket, split.protocol):
         return POOLED_AUC
     is_mean_over_users = settings.valid_metric.partition("@")[0] in RANKING_METRICS
     return settings.valid_metric if is_mean_over_users else f"ndcg@{settings.topk[0]}"

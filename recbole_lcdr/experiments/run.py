@@ -71,7 +71,7 @@ class Run:
         """The record of ``fit`` with the test figures added, and each test row's score."""
         if not len(self.test):
             return record.replace(test={}, test_unseen={}), np.zeros(0, np.float32)
-        metric = verdict_metric(self.settings.run, self.split.test, self.split.protocol)
+        metric = verdict_metric(self.settings.run, self.split)
         with threads_for(self.split):
             measured = self.trainer.measure(self.test)
             started = time.perf_counter()

@@ -89,12 +89,12 @@ class Study:
     def _summary(self, number: int, methods: Methods, runs: Mapping[_Place, list[RunRecord]]) -> Summary:
         settings = next(iter(methods.values()))
         first_split = self.split(settings)
-        metric = verdict_metric(settings.run, first_split.test, first_split.protocol)
+        metric = verdict_metric(settings.run, first_split)
         by_split = []
         for split_seed in self._split_seeds(methods):
             split = self.split(settings.replace(split_seed=split_seed))
             found = {label: runs[place] for label in methods if (place := _Place(number, split_seed, label)) in runs}
-            self._refuse_other_metrics(found, metric)
+            self._refuse_unpooled(found, metric)
             users: dict[Part, np.ndarray] = {
                 "test": scored_users(split.test, metric),
                 "test_unseen": scored_users(split.test[split.test_is_unseen], metric),
@@ -104,13 +104,11 @@ class Study:
         significance, decimals = self.plan.options.significance, settings.run.metric_decimal_place
         return Summary(_facts(first_split), by_split, described, metric, significance, decimals)
 
-    def _refuse_other_metrics(self, runs: Mapping[str, list[RunRecord]], metric: str) -> None:
-        is_pooled = {run.verdict_metric == POOLED_AUC for found in runs.values() for run in found}
-        if is_pooled - {metric == POOLED_AUC}:
+    def _refuse_unpooled(self, runs: Mapping[str, list[RunRecord]], metric: str) -> None:
+        if metric == POOLED_AUC and any(run.verdict_metric is None for found in runs.values() for run in found):
             raise ConfigError(
-                f"{self.folder} holds runs that were judged by another measure than {metric}: they are from an earlier "
-                "release, or from a split whose users have more or fewer randomised rows. Run each split by itself, "
-                "in a new output_dir."
+                f"{self.folder} holds runs of release 0.1.0, which could neither stop nor judge a model on so few "
+                "randomised rows per user. Choose another output_dir."
             )
 
 

@@ -23,7 +23,7 @@ def run_lines(record: RunRecord, decimals: int) -> list[str]:
             f"Like rate of the top {lists.k}: {lists.like_rate:.3f} (95% interval {lists.low:.3f} to "
             f"{lists.high:.3f}), from the {lists.rows:,} randomised test rows that fall in the lists."
         )
-    if record.stopping_measure == POOLED_AUC:
+    if record.verdict_metric == POOLED_AUC:
         lines.append(f"Users have too few rows to rank among their own, so go by {POOLED_AUC}, where chance is 0.5.")
     return lines + _against_popularity(record, decimals)
 

@@ -125,7 +125,7 @@ class ReportTable:
                 r"\begin{table}[ht]",
                 r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
                 rf"\caption{{{caption.replace('?.', '?')}}}",
-                rf"\label{{tab:{label}}}",
+                rf"\label{{tab:{label}}}\smallskip",
                 rf"\begin{{tabular}}{{l{'c' * (len(self.columns) - 1)}}}",
                 *self._latex_lines(),
                 r"\end{tabular}",

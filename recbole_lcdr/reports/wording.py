@@ -2,18 +2,19 @@
 
 from collections.abc import Mapping
 
-from recbole_lcdr.evaluation.pooled import POOLED_AUC
+from recbole_lcdr.evaluation.pooled import POOLED_AUC, POOLED_CORRELATION
 from recbole_lcdr.evaluation.statistics import Verdict
 
 _INITIALISMS = {"ndcg", "mrr", "map", "auc", "gauc", "mse", "mae", "rmse"}
+_TITLES = {POOLED_AUC: "Pooled AUC", POOLED_CORRELATION: "pooled correlation"}
 _MOST_USERS = 10**6
 
 
 def metric_title(metric: str) -> str:
     """``ndcg@5`` as a table prints it."""
-    if metric == POOLED_AUC:
-        return "Pooled AUC"
     name, at, cutoff = metric.partition("@")
+    if name in _TITLES:
+        return _TITLES[name]
     return (name.upper() if name in _INITIALISMS else name.capitalize()) + at + cutoff
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from recbole_lcdr.evaluation.pooled import PooledAUC, is_thin
+from recbole_lcdr.evaluation.pooled import PooledAUC, is_thin, pooled_correlation
 
 
 def measured(table, users, items, labels):
@@ -33,6 +33,12 @@ def test_the_users_values_give_its_standard_error():
     rng = np.random.default_rng(0)
     values = np.array([measured(*bucket(rng, rows_each=3)) for _ in range(200)])
     assert stats.sem(values, axis=1).mean() == pytest.approx(values.mean(axis=1).std(), rel=0.15)
+
+
+def test_the_correlation_uses_the_order_of_ratings_and_is_never_nan():
+    scores = np.array([0.1, 0.2, 0.3, 0.4])
+    assert pooled_correlation(scores, np.array([1, 2, 3, 1000])) == pytest.approx(1)
+    assert pooled_correlation(0 * scores, scores) == pooled_correlation(scores, 0 * scores) == 0
 
 
 def test_a_bucket_is_thin_if_most_rows_have_few_companions():

@@ -6,9 +6,10 @@ from dataclasses import asdict
 import numpy as np
 import pandas as pd
 import pytest
-from support import SMALL, fitted
+from support import RAW_PATH, SMALL, fitted
 
 from recbole_lcdr import compare, convert, train
+from recbole_lcdr.evaluation.ranking import RowRanker
 from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.settings.resolve import resolve_data
 
@@ -47,7 +48,7 @@ def test_remembered_rows_win_no_verdict(rows_each, tmp_path):
 def test_one_row_per_user_stops_and_judges_by_the_pooled_measure():
     thin = SMALL | {"sim_users": 1000, "sim_random_items": 1, "epochs": 30, "learning_rate": 0.003}
     result = train(**thin, model="MF")
-    assert result.details["stopping_measure"] == "pooled_auc" and "go by pooled_auc" in str(result)
+    assert result.details["stopping_measure"] == "pooled_correlation" and "go by pooled_auc" in str(result)
     assert result.details["phases"]["phase two"]["best_epoch"] > 1
     assert result.test["pooled_auc"] > 0.55 and "pooled_auc" in result.details["reference"]
     report = compare(**thin, models="Random", seeds=4, workers=1)
@@ -56,7 +57,7 @@ def test_one_row_per_user_stops_and_judges_by_the_pooled_measure():
 
 def test_a_pooled_phase_can_be_checkpointed():
     trainer, *_ = fitted("MF", load_split(resolve_data(SMALL | {"sim_random_items": 1})))
-    assert trainer.stopping.name == "pooled_auc"
+    assert trainer.stopping.name == "pooled_correlation"
     assert json.loads(json.dumps(asdict(trainer.method.phase_logs["phase two"])))["finished"]
 
 
@@ -66,6 +67,23 @@ def test_a_handful_of_random_rows_never_keeps_an_untrained_model():
     for number in range(5):
         convert(f"few{number}", interactions=log, randomized=noise(rng, 60, 1))
         assert train(dataset=f"few{number}", model="MF", epochs=15).details["phases"]["phase two"]["best_epoch"] > 3
+
+
+@pytest.mark.coat
+def test_on_coat_one_random_row_per_user_is_no_worse_than_none():
+    coat = load_split(resolve_data({"dataset": "coat", "raw_path": RAW_PATH}))
+
+    def frame(rows):
+        return pd.DataFrame({"user": rows.users, "item": rows.items, "rating": rows.ratings})
+
+    def ndcg(name, **bucket):
+        convert(name, interactions=frame(coat.train), **bucket)
+        scores = train(dataset=name, model="LCDR").model.score(coat.test.users, coat.test.items)
+        return RowRanker(coat.test, 5).rank(scores).per_user("ndcg@5").mean()
+
+    thin = frame(coat.randomized).groupby("user").sample(1, random_state=0)
+    # Seeds alone move the figure by 0.01. Keeping the first epoch would give 0.43.
+    assert ndcg("thin", randomized=thin) >= max(0.52, ndcg("none") - 0.01)
 
 
 def test_a_run_says_when_it_is_no_better_than_popularity():
