@@ -19,7 +19,7 @@ from recbole_lcdr.settings.data import DataSettings
 from recbole_lcdr.spreadsheet import csv_bytes
 
 _ALL_SUFFIXES = (*TABLE_SUFFIXES.values(), "confounder")
-_CHUNK_ROWS = 2**20
+_CHUNK_ROWS = 2**21
 # How these files are written, whatever the settings say about other people's.
 _OWN_LAYOUT = {
     "USER_ID_FIELD": "user_id",
@@ -115,7 +115,9 @@ def _frames(tables: Tables) -> dict[str, pd.DataFrame]:
 def _typed(column: pd.Series) -> tuple[str, pd.Series]:
     name = " ".join(str(column.name).replace(":", " ").split())
     if pd.api.types.is_float_dtype(column):
-        return f"{name}:float", column
+        # Whole numbers are written far faster as integers, and without an exponent.
+        is_whole = bool(((column == column.round()) & (column.abs() < 2**53)).all())
+        return f"{name}:float", column.astype("int64") if is_whole else column
     if len(column) and isinstance(column.iloc[0], tuple):
         return f"{name}:token_seq", column.map(" ".join)
     return f"{name}:token", column

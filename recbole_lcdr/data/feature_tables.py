@@ -21,6 +21,7 @@ from recbole_lcdr.settings.convert import ConvertOptions, FileOptions
 # 'NA' is a gap among numbers, but a value among text.
 _GAP = r"|na|n/a|#n/a|nan|null|none|\\n|-|\?"
 _WITH_UNIT = r"-?[$€£¥] ?-?[\d.,]+|-?[\d.,]+( ?[$€£¥%]| [a-z]{1,5})"
+_FAILED_SUM = r"#(div/0|value|ref|num|null)!|#name\?|-?inf(inity)?"
 _EMAIL = r"[^@\s]+@[^@\s]+\.\w+"
 _MANY_VALUES = 20
 _LEAST_MATCHING_SHARE = 0.05
@@ -146,7 +147,8 @@ def _numbers_if_numeric(column: Column) -> np.ndarray | None:
     n_texts = texts[is_text].nunique()
     if texts[has_unit].nunique() > max(_MANY_VALUES, n_texts / 2):
         column.refuse(has_unit, "numbers with units", "Remove the units.")
-    if pd.Series(numbers).nunique() > max(_MANY_VALUES, n_texts):
+    only_failed_sums = column.matches(_FAILED_SUM)[is_text].all()
+    if only_failed_sums or pd.Series(numbers).nunique() > max(_MANY_VALUES, n_texts):
         column.refuse(is_text, "non-numeric values", "Its other values are numbers, so fix or empty these.")
     return None
 

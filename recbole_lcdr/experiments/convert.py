@@ -10,7 +10,7 @@ from recbole_lcdr.data.manifest import TABLE_SUFFIXES, Manifest, Recipe
 from recbole_lcdr.data.sources.own_files import read_own_files
 from recbole_lcdr.data.sources.simulator import simulate
 from recbole_lcdr.data.store import BUILT_IN, PUBLISHERS, folder_of, read_publisher
-from recbole_lcdr.data.tables import Tables
+from recbole_lcdr.data.tables import MAX_ROWS, Tables
 from recbole_lcdr.errors import ConfigError, DataError
 from recbole_lcdr.protocols.audit import Audit, audit, audit_lines
 from recbole_lcdr.protocols.choice import split_tables
@@ -52,7 +52,13 @@ def convert(dataset: str | None = None, **arguments: Unpack[ConvertArguments]) -
     settings = resolve_data(given)
     if options.interactions is None:
         return _convert_built_in(options, settings)
-    return _convert_own_files(options, settings)
+    try:
+        return _convert_own_files(options, settings)
+    except MemoryError:
+        raise DataError(
+            f"there is not enough memory to convert these tables. The limit is {MAX_ROWS:,} rows, and every 10 million "
+            "need about 1.5 GB. Keep the latest rows or a sample of the users, or use a larger machine."
+        ) from None
 
 
 def _convert_own_files(options: ConvertOptions, settings: SourceSettings) -> Conversion:

@@ -89,6 +89,21 @@ def test_a_comma_separates_numbers_only_in_a_column_of_tags():
     assert tables().users.iloc[0].tolist() == [("39", "68"), 1.68, "Paris, TX"]
 
 
+@pytest.mark.parametrize("cells", [["1,234.5", "2,000", "7"], ["1.234,5", "2.000", "7"], ["1\xa0234,5", "2 000", "7"]])
+def test_numbers_may_group_their_thousands(cells):
+    with_users({"user": IDS[:3], "spent": cells})
+    assert tables().users["spent"].tolist() == [1234.5, 2000, 7]
+
+
+def test_a_failed_formula_does_not_turn_numbers_into_categories():
+    assert "'#DIV/0!', row 2" in refusal(with_users, {"user": IDS[:2], "spent": [1.5, "#DIV/0!"]})
+
+
+def test_an_id_may_be_spelt_like_its_column():
+    summary("user,item\na,id\na,tea\n", items=write("items.csv", "id,city\ntea,6\nid,1\n"))
+    assert len(tables().items) == 2
+
+
 def test_nearly_unique_columns_are_left_out_and_named():
     users = {
         "user": IDS,

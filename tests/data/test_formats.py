@@ -63,10 +63,11 @@ def from_source(source, **options):
         CLEAN.replace("\n", ",\n"),
         HEADER + BODY.replace("\n", ",\n"),
         CLEAN.rstrip(),
+        HEADER + "---,---,-----\n" + BODY,
         CLEAN + "Total,,88.5\n",
         FRAME[["stars", "sku", "customer"]].assign(note="a, b").to_csv(),
     ],
-    ids=range(23),
+    ids=range(24),
 )
 def test_a_file_as_people_save_it_gives_the_clean_result(text):
     assert converted(text) == converted(CLEAN)
@@ -85,7 +86,7 @@ def test_a_file_as_people_save_it_gives_the_clean_result(text):
         ("log.jsonl", FRAME.to_json(orient="records", lines=True)),
         ("log.json.gz", gzip.compress(FRAME.to_json(orient="records", lines=True).encode())),
         ("log.json", FRAME.to_json(orient="records", indent=1)),
-        ("log.xlsx", workbook(ratings=FRAME, empty=pd.DataFrame())),
+        ("log.xlsx", workbook(notes=pd.DataFrame({"About": ["An export"]}), ratings=FRAME, empty=pd.DataFrame())),
         ("log.txt", CLEAN.encode("utf-16")),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 20 else "",
@@ -178,6 +179,32 @@ def test_given_columns_ignore_other_words_and_leave_a_real_header_alone():
     options = {"columns": "score,user,item,rating,date", "field_separator": "~~"}
     assert converted(text, **options) == converted(CLEAN) == converted(CLEAN, **options)
     assert "given columns are 2" in refusal(converted, BODY, columns="user,item")
+
+
+def test_a_first_row_that_looks_like_names_is_kept_where_the_columns_are_given():
+    assert "2 rows read" in summary("user,book,5\nann,tea,1\n", columns="user,item,rating")
+    summary("user,item\nann,song\nann,tea\n", items=write("items.csv", "song,ok\ntea,ok\n"), items_header="item,state")
+    assert len(tables().items) == 2
+
+
+def test_two_separators_that_fit_the_given_columns_are_asked_about():
+    text = '"a b";"x\t1"\n"c";"y\t2"\n'
+    assert "--field_separator=tab or --field_separator=';'" in refusal(summary, text, columns="user,item")
+    summary(text, columns="user,item", field_separator=";")
+    assert tables().log["user_id"].tolist() == ["a b", "c"]
+
+
+def test_a_blank_line_tells_a_title_from_rows_of_plain_words():
+    assert "2 rows read" in summary("Export, by shop\n\nuser,item\nann,tea\nbob,milk\n")
+    assert "--columns" in refusal(summary, "ann,tea\nuser,book\nbob,milk\n")
+
+
+def test_running_out_of_memory_names_the_limit(monkeypatch):
+    def exhausted(*arguments):
+        raise pa.ArrowMemoryError("malloc failed")
+
+    monkeypatch.setattr("pyarrow.csv.read_csv", exhausted)
+    assert "The limit is 100,000,000 rows" in refusal(converted, CLEAN)
 
 
 def test_a_feature_table_without_a_header():

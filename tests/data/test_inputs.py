@@ -81,6 +81,7 @@ def test_candidates_for_everyone_or_for_each_user():
     for text in ("item_id\nx\nNew York\n", "id,price\nx,1\nNew York,2\n"):
         candidates = inputs.read_candidates(write("c.csv", text), file_options(), KNOWN)
         assert candidates.astype(str).to_dict("list") == {"item_id": ["x", "New York"]}
+    assert inputs.read_candidates(write("c.csv", "sku\nx;\ny\n"), file_options(), KNOWN)["item_id"][0] == "x;"
     candidates = inputs.read_candidates(write("c.csv", "item_id,user_id\nx,501.0\n"), file_options(), KNOWN)
     assert candidates.astype(str).to_dict("list") == {"user_id": ["501"], "item_id": ["x"]}
 

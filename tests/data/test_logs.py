@@ -217,6 +217,11 @@ def test_whole_numbers_are_one_id_and_text_is_never_merged(written, read):
     assert tables().log["user_id"].tolist() == (read or written)
 
 
+def test_ids_that_differ_only_in_how_they_are_typed_are_pointed_out():
+    assert "2 user ids differ" in summary("user,item\nZoë,x\nZoe\u0308,x\nZOË,x\nZoe,x\n")
+    assert tables().log["user_id"].nunique() == 4
+
+
 @pytest.mark.parametrize(
     "ids",
     [

@@ -1,7 +1,7 @@
-"""Rows that are not data: totals, repeats of the header, and rows without an id."""
+"""Rows that are not data: totals, dashes, repeats of the header, and rows without an id."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -74,19 +74,25 @@ def read_data_rows(
     if is_total.any():
         dropped.append(f"{is_total.sum():,} of totals, first in {ids[0].places.describe(int(is_total.argmax()))}")
 
-    is_header = np.logical_and.reduce([column.equals(column.name) for column in ids])
+    is_rule = _rules(ids[0], columns)
+    if is_rule.any():
+        dropped.append(f"{is_rule.sum():,} of dashes")
+
+    # One id alone may be spelt like its column.
+    compared = ids if len(ids) > 1 else [columns[key] for key in names]
+    is_header = np.logical_and.reduce([column.equals(column.name) for column in compared]) & source.has_header
     ids[0].refuse(is_header, "repeats of the header", "Remove those rows.")
 
     is_incomplete = np.zeros(len(is_total), bool)
     for column in ids:
-        is_empty = column.equals("") & ~is_total
+        is_empty = column.equals("") & ~is_total & ~is_rule
         if not skip_incomplete:
             column.refuse(is_empty, "empty ids", "Fill them in, or drop those rows with --skip_incomplete_rows.")
         is_incomplete |= is_empty
     if is_incomplete.any():
         dropped.append(f"{is_incomplete.sum():,} without an id")
 
-    is_kept = ~(is_total | is_incomplete)
+    is_kept = ~(is_total | is_rule | is_incomplete)
     if not is_kept.any():
         raise DataError(
             f"{source.label} has no row with {' and '.join(repr(column.name) for column in ids)} filled in."
@@ -99,11 +105,8 @@ def _totals(column: Column, columns: dict[str, Column]) -> np.ndarray:
     says_total = pc.is_in(column.texts, pa.array(_TOTALS)).to_numpy()
     if not says_total.any():
         return says_total
-    is_total = says_total.copy()
-    for other in columns.values():
-        if other is not column:
-            sums = Column(other.name, other.texts.filter(says_total), other.places).matches(r"[^\pL]*|[\d.,]+e\+\d+")
-            is_total[says_total] &= sums
+    others = [other for other in columns.values() if other is not column]
+    is_total = _where_all_match(says_total, others, r"[^\pL]*|[\d.,]+e\+\d+")
     if (column.matches(r".*\d.*|") | says_total).all():
         return is_total  # The real ids are codes, so the word is not one of them.
     parts = column.places.parts
@@ -111,3 +114,16 @@ def _totals(column: Column, columns: dict[str, Column]) -> np.ndarray:
     has_gap = np.logical_or.reduce([other.equals("") for other in columns.values()])
     stands_out = ends_part | has_gap
     return is_total if stands_out[says_total].all() else np.zeros(len(column), bool)
+
+
+def _rules(ids: Column, columns: dict[str, Column]) -> np.ndarray:
+    """Rows of nothing but dashes, which database clients print under the header."""
+    return _where_all_match(pc.starts_with(ids.texts, "-").to_numpy(), columns.values(), "-*")
+
+
+def _where_all_match(is_candidate: np.ndarray, columns: Iterable[Column], pattern: str) -> np.ndarray:
+    """The candidate rows in which every one of ``columns`` matches. The other rows cost nothing."""
+    matches = is_candidate.copy()
+    for column in columns if is_candidate.any() else ():
+        matches[is_candidate] &= replace(column, texts=column.texts.filter(is_candidate)).matches(pattern)
+    return matches

@@ -1,6 +1,7 @@
 """The formats that a table may have, each read by its own library."""
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
@@ -13,15 +14,17 @@ import pyarrow as pa
 
 from recbole_lcdr.data.reading import limits
 from recbole_lcdr.data.reading.delimited import delimited_part, first_lines
-from recbole_lcdr.data.reading.layout import SAMPLE_ROWS, Hints, find_header
+from recbole_lcdr.data.reading.layout import SAMPLE_ROWS, Hints, Layout, NumberedRow, find_header
 from recbole_lcdr.data.reading.part import Part, PartCells
-from recbole_lcdr.data.reading.streams import File, arrow_buffer
+from recbole_lcdr.data.reading.streams import File
 from recbole_lcdr.data.reading.texts import text_of, texts_of_arrow, texts_of_series
 from recbole_lcdr.errors import DataError
 
+_Sheet = Sequence[Sequence[object]]
+
 
 def file_parts(file: File, hints: Hints) -> list[Part]:
-    """The file as one part, or a workbook as one for each sheet that is not empty."""
+    """The file as one part, or a workbook as one for each sheet that holds a table."""
     if file.ending in (".xlsx", ".xlsm", ".xls", ".ods"):
         return _sheet_parts(file, hints)
     if file.ending in (".parquet", ".pq"):
@@ -73,16 +76,40 @@ def _json_part(file: File, hints: Hints) -> Part:
         if not file.count_lines(hints.encoding):
             raise DataError(f"{file} is empty.")
         options = pyarrow.json.ReadOptions(use_threads=False, block_size=8 * limits.MAX_ROW_CHARACTERS)
-        table = pyarrow.json.read_json(arrow_buffer(file.blocks(hints.encoding)), options)
+        # A copy that Arrow owns: its threads can outlive a read, and abort if they free a Python object at exit.
+        copy = pa.BufferOutputStream()
+        for text in file.blocks(hints.encoding):
+            copy.write(text.encode())
+        table = pyarrow.json.read_json(pa.BufferReader(copy.getvalue()), options)
     except (ValueError, TypeError, RecursionError) as error:
         raise DataError(
-            f"cannot read {file} as JSON: {str(error).rstrip('.')}. It must hold one object on each line, or one list "
-            "of objects, and each key must keep one type: text or number."
+            f"cannot read {file} as JSON: {_counted_from_one(error)}. It must hold one object on each line, or one "
+            "list of objects, and each key must keep one type: text or number."
         ) from None
     return Part.from_columns(str(file), table.column_names, len(table), lambda at: texts_of_arrow(table[at]), hints)
 
 
+def _counted_from_one(error: Exception) -> str:
+    return re.sub(r"\.? in row (\d+)$", lambda found: f" in object {int(found[1]) + 1}", str(error).rstrip("."))
+
+
 def _sheet_parts(file: File, hints: Hints) -> list[Part]:
+    sheets = _sheets(file)
+    layouts = {name: find_header(rows, hints) for name, cells in sheets.items() if (rows := _first_rows(cells))}
+    if not layouts:
+        raise DataError(f"{file} is empty.")
+    # A sheet of notes names no needed column, and is not as wide as one that does.
+    widths = {len(sheets[name][0]) for name, layout in layouts.items() if hints.count_named(layout.names)}
+    notes = [name for name in layouts if widths and len(sheets[name][0]) not in widths]
+    first, *others = [
+        _sheet_part(sheets[name], layout, f"{file}#{name}" if len(sheets) > 1 else str(file), hints)
+        for name, layout in layouts.items()
+        if name not in notes
+    ]
+    return [replace(first, remarks=[*first.remarks, *(f"sheet not read: '{name}'" for name in notes)]), *others]
+
+
+def _sheets(file: File) -> dict[str, _Sheet]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     wanted = None if file.is_zipped else file.member
@@ -91,32 +118,27 @@ def _sheet_parts(file: File, hints: Hints) -> list[Part]:
             workbook = CalamineWorkbook.from_filelike(BytesIO(stream.read()))
         if wanted is not None and wanted not in workbook.sheet_names:
             raise DataError(f"{file.path} has no sheet '{wanted}'. Its sheets are {workbook.sheet_names}.")
-        names = workbook.sheet_names if wanted is None else [wanted]
-        sheets = {
+        return {
             name: workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in names
+            for name in (workbook.sheet_names if wanted is None else [wanted])
         }
     except CalamineError as error:
         raise DataError(f"cannot read {file} as a workbook: {error}. Save its sheet as CSV.") from None
-    parts = [
-        _sheet_part(rows, f"{file}#{name}" if len(sheets) > 1 else str(file), hints)
-        for name, rows in sheets.items()
-        if any(text_of(cell) for row in rows for cell in row)
-    ]
-    if not parts:
-        raise DataError(f"{file} is empty.")
-    return parts
 
 
-def _sheet_part(rows: Sequence[Sequence[object]], label: str, hints: Hints) -> Part:
-    numbered = ((number, list(map(text_of, row))) for number, row in enumerate(rows, 1))
-    layout = find_header(list(islice((row for row in numbered if any(row[1])), SAMPLE_ROWS)), hints)
-    if len(layout.names) != len(rows[0]):
-        raise DataError(f"{label} has {len(rows[0])} columns, but {len(layout.names)} were named. Name them all.")
-    body = pd.DataFrame(rows[layout.n_lines_above :], columns=range(len(layout.names)), dtype=object)
+def _first_rows(sheet: _Sheet) -> list[NumberedRow]:
+    rows = ((number, list(map(text_of, cells))) for number, cells in enumerate(sheet, 1))
+    return list(islice(((number, cells) for number, cells in rows if any(cells)), SAMPLE_ROWS))
+
+
+def _sheet_part(sheet: _Sheet, layout: Layout, label: str, hints: Hints) -> Part:
+    width = len(sheet[0])
+    if len(layout.names) != width:
+        raise DataError(f"{label} has {width} columns, but {len(layout.names)} were named. Name them all.")
+    body = pd.DataFrame(sheet[layout.n_lines_above :], columns=range(width), dtype=object)
 
     def read(positions: Sequence[int]) -> PartCells:
-        numbers = np.arange(layout.n_lines_above + 1, len(rows) + 1, dtype=np.int32)
+        numbers = np.arange(layout.n_lines_above + 1, len(sheet) + 1, dtype=np.int32)
         return PartCells([texts_of_series(body[position]) for position in positions], numbers)
 
     return Part.from_layout(label, layout, hints, len(body), read)

@@ -43,6 +43,12 @@ def checked_ids(column: Column, known: pd.Index | None = None) -> pd.Categorical
     return pd.Categorical.from_codes(merged.indices.to_numpy()[ids.codes], categories, validate=False)
 
 
+def near_twins(ids: pd.Index) -> list[str]:
+    """The ids that differ from an earlier one only in letter case or Unicode form."""
+    folded = pc.utf8_lower(pc.utf8_normalize(pa.array(ids, pa.string()), "NFKD"))
+    return ids[folded.to_pandas().duplicated().to_numpy()].tolist()
+
+
 def is_rounded(texts: pa.Array) -> np.ndarray:
     """Which ids went through a float too short for them: 9.78E+12, or 1234567890123456768.0."""
     is_scientific = _flags(pc.match_substring_regex(texts, _SCIENTIFIC))

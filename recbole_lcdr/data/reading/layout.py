@@ -2,6 +2,7 @@
 
 import csv
 import re
+import shlex
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -43,9 +44,11 @@ class Hints:
         plain = set(map(plain_name, cells))
         return sum(not plain.isdisjoint(names) for names in self.names)
 
-    def is_header(self, cells: Sequence[str]) -> bool:
-        """Whether ``cells`` are plainly a header: they name two needed columns, or the only one."""
-        return self.count_named(cells) >= min(2, len(self.names))
+    def overrules_header(self, cells: Sequence[str]) -> bool:
+        """Whether ``cells`` are plainly the table's own header, although the user gave one. It may be for another."""
+        if self.header is None or list(map(plain_name, cells)) == list(map(plain_name, self.header)):
+            return True
+        return self.count_named(cells) >= max(2, self.count_named(self.header))
 
     @property
     def without_header(self) -> str:
@@ -120,7 +123,12 @@ def text_layout(text: str, hints: Hints, label: str) -> Layout:
             readings.append((_plausibility(layout, rows, hints), layout))
     if not readings:
         raise DataError(f"{label} is empty.")
-    layout = max(readings, key=lambda reading: reading[0])[1]
+    best = max(plausibility for plausibility, _ in readings)
+    layout, *rivals = [reading for plausibility, reading in readings if plausibility == best]
+    if rivals and best[0] and not layout.has_header and layout.separator != hints.separator:
+        typed = [shlex.quote(rival.separator.replace("\t", "tab")) for rival in (layout, *rivals)]
+        flags = [f"--field_separator={separator}" for separator in typed]
+        raise DataError(f"the cells of {label} could be separated in more than one way. Say {' or '.join(flags)}.")
     for cell in (cell for row in [*layout.titles, layout.names] for cell in row):
         if "\n" in cell and layout.separator in cell:
             raise DataError(
@@ -130,16 +138,34 @@ def text_layout(text: str, hints: Hints, label: str) -> Layout:
 
 
 def find_header(rows: list[NumberedRow], hints: Hints) -> Layout:
-    """Tell titles, header and rows apart. The header is never below a line that looks like a row."""
+    """Tell titles, header and rows apart, among a table's first rows."""
     # On a tie the later rows decide, as titles come first.
     width = Counter(len(cells) for _, cells in reversed(rows)).most_common(1)[0][0]
-    body = [cells for _, cells in rows[len(rows) // 2 :] if len(cells) == width] if len(rows) > 1 else []
-    shape = _Shape(body)
-    candidates = []
-    for position, (_, cells) in enumerate(rows[:_MOST_TITLES]):
-        candidates.append(position)
-        if shape.fits(cells):
-            break
+    later_rows = [cells for _, cells in rows[max(1, len(rows) // 2) :] if len(cells) == width]
+    shape = _Shape(later_rows)
+    position = _header_position(rows, shape, hints)
+    line, cells = rows[position]
+    names = [cell.strip() for cell in cells]
+    is_numbered = names == list(map(str, range(width)))  # As pandas saves columns that have no names.
+    is_row = shape.proves_row(cells) and not _has_usual_name(names) and not is_numbered
+    if hints.header is not None and (is_row or not hints.overrules_header(names)):
+        given = list(hints.header)
+        return Layout(given, len(given), 0, [], [cells for _, cells in rows], has_header=False)
+    while len(names) > width and not names[-1]:
+        names.pop()
+    padded = names + [""] * (width - len(names))
+    titles, sample = [cells for _, cells in rows[:position]], [cells for _, cells in rows[position + 1 :]]
+    return Layout(padded, len(names), line, titles, sample, has_header=not is_row)
+
+
+def _header_position(rows: list[NumberedRow], shape: "_Shape", hints: Hints) -> int:
+    """The likeliest header. It is never below a line that could be a row, since that row would be lost."""
+    first_fitting = next((position for position, (_, cells) in enumerate(rows) if shape.fits(cells)), len(rows) - 1)
+    if first_fitting == 0 and len(rows) > 2 and hints.count_named(rows[1][1]) >= 2:
+        # Among rows of plain words a title looks like one more, but a blank line sets it off.
+        first, second, third = (line for line, _ in rows[:3])
+        if second - first > third - second:
+            return 1
 
     def likeness(position: int) -> tuple[bool, ...]:
         cells = rows[position][1]
@@ -148,18 +174,7 @@ def find_header(rows: list[NumberedRow], hints: Hints) -> Layout:
         is_wide = 2 * n_filled > shape.n_filled
         return n_named >= 2, is_wide and not shape.proves_row(cells), n_named > 0, n_filled >= shape.n_filled
 
-    chosen = max(candidates, key=likeness)
-    line, cells = rows[chosen]
-    names = [cell.strip() for cell in cells]
-    is_row = shape.proves_row(cells) and not _has_usual_name(names) and names != list(map(str, range(width)))
-    if hints.header is not None and (is_row or not hints.is_header(names)):
-        given = list(hints.header)
-        return Layout(given, len(given), 0, [], [cells for _, cells in rows], has_header=False)
-    while len(names) > width and not names[-1]:
-        names.pop()
-    padded = names + [""] * (width - len(names))
-    titles, sample = [cells for _, cells in rows[:chosen]], [cells for _, cells in rows[chosen + 1 :]]
-    return Layout(padded, len(names), line, titles, sample, has_header=not is_row)
+    return max(range(min(first_fitting, _MOST_TITLES) + 1), key=likeness)
 
 
 class _Shape:
@@ -201,11 +216,11 @@ def _has_usual_name(names: list[str]) -> bool:
 
 def _plausibility(layout: Layout, rows: list[NumberedRow], hints: Hints) -> tuple[float, float]:
     """First, whether the header names what is needed; then, the share of the rows that have its width."""
-    width = len(layout.names)
-    body = layout.sample
-    share = sum(len(cells) == width for _, cells in rows) / len(rows) if width > 1 else 0.0
-    fits_rows = not body or 2 * sum(len(cells) == layout.n_header_cells for cells in body) >= len(body)
+    width, body = len(layout.names), layout.sample
+    fits_rows = 2 * sum(len(cells) == layout.n_header_cells for cells in body) >= len(body)
     n_named = hints.count_named(layout.names) if fits_rows else 0
+    # A separator that is not in the file makes one column of any table.
+    share = sum(len(cells) == width for _, cells in rows) / len(rows) if width > 1 or n_named else 0.0
     if layout.separator == " " != hints.separator:
         # Text is full of spaces, so they separate cells only if nothing else does.
         return n_named if n_named > 1 else 0, share / 2

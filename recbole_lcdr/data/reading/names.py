@@ -34,7 +34,8 @@ USUAL_NAMES: dict[Role, frozenset[str]] = {
 NEVER_RATINGS = (
     USUAL_NAMES["time"]
     | USUAL_NAMES["propensity"]
-    | _words("quantity qty price unitprice amount currency description title country city store id")
+    | _words("quantity qty price unitprice amount currency country city id")
+    | _words("description title name category brand note notes remark remarks comment comments")
     | _words("order invoice transaction session basket receipt store", ("", "id", "no", "number"))
 )
 

@@ -13,11 +13,12 @@ _THOUSANDS = r"[-+]?[1-9]\d{0,2}%s\d{3}"
 
 
 def as_numbers(column: Column) -> np.ndarray:
-    """Floats, with NaN for what is no finite number. Reads decimal commas, true/false and yes/no."""
+    """Floats, with NaN for what is no finite number. Reads decimal commas, grouping, true/false and yes/no."""
     with suppress(pa.ArrowInvalid):
         return _finite(column.texts.cast(pa.float64()).to_numpy())
     codes, distinct = column.distinct()
     texts = distinct.to_pandas().str.normalize("NFKC").str.lower().str.replace("−", "-").replace(_FLAGS)
+    texts = _ungrouped(texts)
     numbers = _parsed(texts.str.replace(r"^([-+]?\d*),(\d+)$", r"\1.\2", regex=True))
     has_comma = texts.str.contains(",").to_numpy(bool) & ~np.isnan(numbers)
     if has_comma.any():
@@ -48,6 +49,19 @@ def checked_propensities(column: Column, way_out: str) -> np.ndarray:
     remedy = f"Each is the chance that its row was shown: above 0 and at most 1. To ignore them, say {way_out}."
     column.refuse(~((chances > 0) & (chances <= 1)), "values that are not propensities", remedy)
     return chances
+
+
+def _ungrouped(texts: pd.Series) -> pd.Series:
+    """Without thousands marks, if a number such as 1,234.5 or 1.234.567 shows beyond doubt which mark that is."""
+    for mark, decimal_marks in ((",", "."), (".", ","), (" ", ".,")):
+        marked = texts[texts.str.contains(mark, regex=False)]
+        is_grouped = (
+            len(marked) > 0
+            and marked.str.fullmatch(rf"[-+]?[1-9]\d{{0,2}}([{mark}]\d{{3}})+([{decimal_marks}]\d+)?").all()
+        )
+        if is_grouped and (mark == " " or not marked.str.fullmatch(_THOUSANDS % f"[{mark}]").all()):
+            return texts.str.replace(mark, "", regex=False)
+    return texts
 
 
 def _parsed(texts: pd.Series) -> np.ndarray:

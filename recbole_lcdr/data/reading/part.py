@@ -26,7 +26,7 @@ class Part:
         most_rows: It has no more rows than this.
         read: Gives the columns at some positions.
         has_header: False if ``names`` came from the user.
-        titles: The lines above its header.
+        remarks: What was not read, for the summary.
     """
 
     label: str
@@ -34,7 +34,7 @@ class Part:
     most_rows: int
     read: Callable[[Sequence[int]], PartCells]
     has_header: bool = True
-    titles: list[str] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
 
     @classmethod
     def from_layout(
@@ -46,8 +46,11 @@ class Part:
                 f"{label} has no header: its first line, {layout.names[:20]}, is a row like the others. "
                 f"To read it, {hints.without_header}."
             )
-        titles = [" ".join(" ".join(cells).split()) for cells in layout.titles]
-        return cls(label, layout.names, most_rows, read, layout.has_header, titles)
+        remarks = []
+        if layout.titles:
+            first = " ".join(" ".join(layout.titles[0]).split())[:60]
+            remarks.append(f"lines above the header, not read: {len(layout.titles)} (first: {first!r})")
+        return cls(label, layout.names, most_rows, read, layout.has_header, remarks)
 
     @classmethod
     def from_columns(
@@ -59,6 +62,6 @@ class Part:
             return PartCells([column(position) for position in positions], np.arange(1, n_rows + 1, dtype=np.int32))
 
         own = [str(name).strip() for name in names]
-        if hints.header is None or hints.is_header(own) or len(hints.header) != len(own):
+        if hints.header is None or hints.overrules_header(own) or len(hints.header) != len(own):
             return cls(label, own, n_rows, read)
         return cls(label, list(hints.header), n_rows, read, has_header=False)

@@ -89,8 +89,7 @@ class TableSource:
             labels = [part.label for part in self.parts]
             shown = labels if len(labels) <= 4 else [*labels[:2], "...", labels[-1]]
             lines.append(f"{len(labels):,} parts: {', '.join(shown)}")
-        if titles := [title[:60] for part in self.parts for title in part.titles]:
-            lines.append(f"lines above the header, not read: {len(titles)} (first: {titles[0]!r})")
+        lines += dict.fromkeys(remark for part in self.parts for remark in part.remarks)
         names = dict.fromkeys(name for part in self.parts for name in part.names)
         plain_used = set(map(plain_name, used))
         if ignored := [name or "(unnamed)" for name in names if plain_name(name) not in plain_used]:

@@ -7,7 +7,7 @@ import io
 import lzma
 import zipfile
 import zlib
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath, PurePosixPath
@@ -117,11 +117,3 @@ class File:
             limits.check_row_count(n_lines - 1, str(self))  # One line may be the header.
             limits.check_size(n_characters, str(self))
         return n_lines
-
-
-def arrow_buffer(texts: Iterable[str]) -> pa.BufferReader:
-    """A copy that Arrow owns. Its threads can outlive a read, and abort if they free a Python object at exit."""
-    sink = pa.BufferOutputStream()
-    for text in texts:
-        sink.write(text.encode())
-    return pa.BufferReader(sink.getvalue())

@@ -7,6 +7,8 @@ import pyarrow.compute as pc
 
 from recbole_lcdr.data.reading.column import LIST_MARK
 
+_SLICE_ROWS = 2**20  # One Arrow array holds at most 2 GiB of text.
+
 
 def text_of(value: object) -> str:
     """One value as text. 7.0 is '7', because pandas makes floats of whole numbers that have gaps."""
@@ -44,6 +46,9 @@ def texts_of_series(values: pd.Series) -> pa.ChunkedArray:
 
 
 def texts_of_arrow(values: pa.ChunkedArray) -> pa.ChunkedArray:
+    if len(values) > _SLICE_ROWS:
+        slices = (texts_of_arrow(values[start : start + _SLICE_ROWS]) for start in range(0, len(values), _SLICE_ROWS))
+        return pa.chunked_array([chunk for texts in slices for chunk in texts.chunks])
     kind = values.type
     if pa.types.is_dictionary(kind):
         return texts_of_arrow(values.cast(kind.value_type))

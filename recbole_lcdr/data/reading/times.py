@@ -23,7 +23,7 @@ _CLOCKS = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 def checked_times(column: Column) -> np.ndarray:
     """Every row's time. Dates with no time zone are taken as UTC, so that results do not depend on the machine."""
     first = column.texts[int(column.equals("").argmin())].as_py()
-    if re.fullmatch(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?", first):
+    if re.fullmatch(r"[-+]?(\d{1,3}([.,\s]\d{3})+|\d*)([.,]?\d+)?([eE][-+]?\d+)?", first):
         times = as_numbers(column)
         column.refuse(np.isnan(times), "values that are not times", _REMEDY)
         return times

@@ -7,6 +7,7 @@ import pandas as pd
 
 from recbole_lcdr.data.feature_tables import guess_features
 from recbole_lcdr.data.logs import Feedback, LogRows, read_log_rows
+from recbole_lcdr.data.reading.ids import near_twins
 from recbole_lcdr.data.reading.names import Role, plain_name
 from recbole_lcdr.data.reading.roles import ABSENT, Known, named_columns
 from recbole_lcdr.data.tables import Tables
@@ -36,6 +37,13 @@ def read_own_files(options: ConvertOptions, threshold: float | None, earlier: Ta
             )
     known = Known(log.frame["user_id"].cat.categories, log.frame["item_id"].cat.categories, log.columns)
     tables = Tables(log.frame, columns=log.columns, has_ratings=log.feedback is not Feedback.NONE, notes=[*log.summary])
+
+    for role in ("user", "item"):
+        if twins := near_twins(log.frame[f"{role}_id"].cat.categories):
+            tables.notes.append(
+                f"  {len(twins):,} {role} ids differ from another only in letter case or Unicode form, and stay "
+                f"separate (first: {twins[0]!r})"
+            )
 
     used = [*log.columns.values()]
     if options.randomized is not None:
