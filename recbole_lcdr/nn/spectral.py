@@ -6,7 +6,7 @@ that the distance between their codes means something.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
@@ -17,8 +17,9 @@ from recbole_lcdr.nn.prior_start import PriorStart, prior_start
 _POWER_ITERATIONS = 4
 _EXTRA_DIRECTIONS = 8
 _WEAKEST_FIRST_SIGNAL = 0.25
-# The linear model's logits overshoot for users with long histories, so the decoder starts at this share of them.
-_DECODER_SHARE = 0.25
+# The linear model overshoots for users with extreme codes, so the decoder starts at a share of its loadings, and
+# no dimension may move anyone's logit by more than a limit.
+_DECODER_SHARE, _LARGEST_SHIFT = 0.5, 3.0
 # What is left of the random weights that lead out of a network; it lets unused units take up a role.
 _RANDOM_SHARE = 0.03
 
@@ -55,8 +56,10 @@ def start_autoencoders(autoencoders: list[Autoencoder], users: Users) -> None:
     codes = damping * (users.exposure @ linear.encoding) + linear.offset
     is_spare = linear.strengths == 0
     traits = torch.cat([codes[:, ~is_spare], users.exposure.counts[:, None].log1p()], dim=1)
+    limits = _LARGEST_SHIFT / codes.abs().amax(dim=0)
+    loadings = (_DECODER_SHARE * linear.loadings).clamp(-limits, limits)
     for autoencoder in autoencoders:
-        _start_networks(autoencoder, linear)
+        _start_networks(autoencoder, replace(linear, loadings=loadings))
         if autoencoder.identifiable and autoencoder.learn_prior_mean and users.proxies.shape[1]:
             start = prior_start(users.proxies, len(autoencoder.proxy_input), traits, size)
             _start_prior_mean(autoencoder, start, is_spare)
@@ -108,7 +111,7 @@ def _start_networks(autoencoder: Autoencoder, linear: LinearModel) -> None:
     _set_outputs(first_layer, _both_signs(identity).T)
     _set_outputs(second_layer, _both_signs(_rejoined(identity).T).T)
     autoencoder.item_output[:, :-1] *= _RANDOM_SHARE
-    autoencoder.item_output[:, paths] += _rejoined(_DECODER_SHARE * linear.loadings)
+    autoencoder.item_output[:, paths] += _rejoined(linear.loadings)
 
     if autoencoder.identifiable:
         _pass_through(autoencoder.prior_network, identity)

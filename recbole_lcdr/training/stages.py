@@ -16,7 +16,7 @@ from recbole_lcdr.settings.exposure import ExposureSettings
 from recbole_lcdr.training.phase import Phase, live_weights
 
 HELD_OUT_SHARE = 0.2
-_ROWS_PER_ITEM = 4
+_ROWS_PER_ITEM, _FEWEST_BATCHES = 4, 10
 _SMALLEST_BATCH, _LARGEST_BATCH = 256, 32_768
 _REFINING_EPOCHS, _REFINING_ROWS = 80, 3_000_000
 _REFINING_RATE_FACTOR = 4
@@ -163,4 +163,7 @@ def _epoch(optimizer: Adam, batches: Sequence[UserBatch], loss: Callable[[UserBa
 def _batch_size(users: Users) -> int:
     """A step updates every item's weights, so a batch must hold several rows per item for cost to follow rows."""
     rows_per_user = max(1.0, len(users.exposure.columns) / len(users))
-    return int(min(_LARGEST_BATCH, max(_SMALLEST_BATCH, _ROWS_PER_ITEM * users.exposure.n_columns / rows_per_user)))
+    by_cost = _ROWS_PER_ITEM * users.exposure.n_columns / rows_per_user
+    # Patience is counted in epochs, so an epoch must have enough steps to get over a bump in the loss.
+    by_patience = len(users) / _FEWEST_BATCHES
+    return int(max(_SMALLEST_BATCH, min(by_cost, by_patience, _LARGEST_BATCH)))

@@ -66,3 +66,15 @@ def test_proxies_get_room_by_what_they_explain():
     assert explained_share(classes, trait) == pytest.approx(0.36, abs=0.04)
     rooms = [prior_start(proxy[:, None], 2001, trait, size=4).room for proxy in (classes, noise, unique)]
     assert rooms[0] > 0.7 and max(rooms[1:]) < 0.15
+
+
+def test_a_small_tight_community_does_not_blow_up_the_start():
+    torch.manual_seed(0)
+    dense = (torch.rand(3000, 400) < 0.01).float()
+    dense[:, :30] = 0
+    dense[:40, :30] = (torch.rand(40, 30) < 0.5).float()
+    users = Users(Bags.from_pairs(*dense.nonzero().T, 3000, 400), torch.zeros(3000, 0, dtype=torch.long))
+    autoencoder = ExposureModel(ExposureSpec("vae", 400, 1, 4, 8, False)).main
+    start_autoencoders([autoencoder], users)
+    logits = autoencoder.decode(autoencoder.posterior(users).mean) @ autoencoder.item_output.T
+    assert logits[:40, :30].mean() > logits[40:, :30].mean() + 1 and logits.max() < 2
