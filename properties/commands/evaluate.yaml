@@ -1,1 +1,2 @@
 baseline: ~
+k: ~

@@ -12,10 +12,11 @@ from recbole_lcdr.evaluation.assessment import Assessment
 from recbole_lcdr.evaluation.like_rate import Lists
 from recbole_lcdr.evaluation.statistics import Verdict, judge_all
 from recbole_lcdr.experiments.evidence import Evidence, load_evidence
-from recbole_lcdr.experiments.systems import System, file_system, model_system, named_sources
+from recbole_lcdr.experiments.systems import System, file_system, model_system, named_sources, read_file
 from recbole_lcdr.ownership import claim, output_path
 from recbole_lcdr.reports.lists_report import EVALUATION, Evaluation, caveats, estimates_frame, lists_page
 from recbole_lcdr.serving.recommender import load
+from recbole_lcdr.settings.commands import command_defaults
 from recbole_lcdr.settings.plans import plan_evaluation
 from recbole_lcdr.settings.study import BEST, EvaluateOptions
 
@@ -37,24 +38,29 @@ def evaluate(**arguments: Unpack[EvaluateArguments]) -> Evaluation:
     with claim(folder, EVALUATION, overwrite=options.overwrite):
         models = {name: load(path) for name, path in folders.items()}
         evidence = load_evidence(planned, list(models.values()))
-        systems = [file_system(name, source, evidence, options) for name, source in files.items()]
-        systems += [model_system(name, model, folders[name], evidence, options.k) for name, model in models.items()]
-        evaluation = _evaluation(systems, evidence, options, folder)
+        frames = {name: read_file(source, evidence, options) for name, source in files.items()}
+        # A shorter list has it easier, so by default all are cut to the shortest file's length.
+        k = options.k or min([command_defaults("recommend")["k"], *(int(f["rank"].max()) for f in frames.values())])
+        systems = [file_system(name, frame, evidence, k) for name, frame in frames.items()]
+        systems += [model_system(name, model, folders[name], evidence, k) for name, model in models.items()]
+        evaluation = _evaluation(systems, evidence, k, options, folder)
         evaluation.write()
     return evaluation
 
 
-def _evaluation(systems: list[System], evidence: Evidence, options: EvaluateOptions, folder: Path) -> Evaluation:
+def _evaluation(
+    systems: list[System], evidence: Evidence, k: int, options: EvaluateOptions, folder: Path
+) -> Evaluation:
     assessments = {system.name: _assess(system, evidence) for system in systems}
     rates = {name: assessment.rate for name, assessment in assessments.items() if assessment.rate}
     if not rates:
-        raise DataError(" ".join(caveats(name, found, options.k)[0] for name, found in assessments.items()))
+        raise DataError(" ".join(caveats(name, found, k)[0] for name, found in assessments.items()))
 
     def judge_pair(name: str, other: str, level: float) -> Verdict | None:
         return assessments[name].against(assessments[other], level) if other in rates else None
 
     verdicts = judge_all(list(rates), options.baseline or next(iter(rates)), judge_pair, options.significance)
-    page = lists_page(assessments, verdicts, evidence.name, options.k, options.significance)
+    page = lists_page(assessments, verdicts, evidence.name, k, options.significance)
     page.caveats += [caveat for system in systems for caveat in system.caveats]
     if len(systems) > 1 and not verdicts:
         page.caveats.append("There is no verdict: no two of the lists could be judged on the same users.")

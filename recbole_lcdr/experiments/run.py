@@ -126,7 +126,7 @@ class Run:
 
     def _like_rate(self, scores: Scores) -> ListsRecord | None:
         """What ``evaluate`` would say of the model's lists, which hide its training rows but not the judging ones."""
-        split, k = self.split, command_defaults("evaluate")["k"]
+        split, k = self.split, command_defaults("recommend")["k"]
         rows = split.test if split.protocol.kind == "randomized" else split.randomized
         if not len(rows):
             return None

@@ -40,7 +40,7 @@ def named_sources(lists: Any, model_dirs: Sequence[str]) -> tuple[dict[str, Any]
         files = [(str(name), str(name), source) for name, source in lists.items()]
     else:
         files = [(*_names_of(source, number), source) for number, source in enumerate(_each(lists), start=1)]
-    folders = [(Path(folder).name, str(folder), Path(folder)) for folder in model_dirs]
+    folders = [(folder.name, _as_typed(folder), folder) for folder in map(Path, model_dirs)]
     counts = Counter(short for short, _, _ in [*files, *folders])
     named_files, named_folders = (
         {short if counts[short] == 1 else whole: source for short, whole, source in entries}
@@ -51,13 +51,17 @@ def named_sources(lists: Any, model_dirs: Sequence[str]) -> tuple[dict[str, Any]
     return named_files, named_folders
 
 
-def file_system(name: str, source: Any, evidence: Evidence, options: EvaluateOptions) -> System:
-    """The top k of a file of lists."""
+def read_file(source: Any, evidence: Evidence, options: EvaluateOptions) -> pd.DataFrame:
+    """The ``user_id``, ``rank`` and ``item_id`` of a file of lists."""
     # The options that describe the rows' file do not fit this one. Its columns may still be named alike.
     plain = FileOptions.checked(command_defaults("evaluate")).replace(encoding=options.encoding)
     names = {role: name for role, name in (("user", options.user_column), ("item", options.item_column)) if name}
-    frame = read_lists(source, plain, Known(evidence.user_ids, evidence.item_ids, names))
-    lists = frame[frame["rank"] <= options.k]
+    return read_lists(source, plain, Known(evidence.user_ids, evidence.item_ids, names))
+
+
+def file_system(name: str, frame: pd.DataFrame, evidence: Evidence, k: int) -> System:
+    """The top k of a file of lists."""
+    lists = frame[frame["rank"] <= k]
     description = f"{name}: lists for {lists['user_id'].nunique():,} users, taken as made without these rows."
     return System(name, description, lists, np.ones(len(evidence.rows), bool))
 
@@ -96,6 +100,10 @@ def _test_users(folder: Path) -> pd.Index | None:
     if not scores.is_file():
         return None
     return pd.Index(pd.read_csv(scores, usecols=["user_id"], dtype=str, keep_default_na=False)["user_id"].unique())
+
+
+def _as_typed(folder: Path) -> str:
+    return str(folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder)
 
 
 def _each(lists: Any) -> list[Any]:

@@ -41,5 +41,5 @@ class EvaluateOptions(FileOptions, _VerdictOptions):
     model_dir: ListOf[Location] | None = Field(description="Saved models, separated by commas")
     randomized: Any = Field(description="Rows shown at random, or with a propensity column")
     baseline: Text | None = Field(description="The lists that the verdict compares with, or best; default the first")
-    k: int = Field(ge=1, le=10**6, description="Length of the lists that are judged")
+    k: int | None = Field(ge=1, le=10**6, description="Length to judge; default 10, or less if a file stops sooner")
     output_dir: Location | None = Field(description="Where results go; default a new folder under saved/")

@@ -71,6 +71,12 @@ def test_lists_are_compared_on_the_users_whom_both_serve():
     assert evaluate(lists=lists, randomized=rows).verdicts["generous"].outcome == "no difference"
 
 
+def test_a_shorter_list_does_not_win_for_being_short():
+    lists = {"long": same_for_all(range(30)), "short": same_for_all(range(3))}
+    assert evaluate(lists=lists, randomized=shown()).verdicts["short"].outcome == "no difference"
+    assert "stop at rank 3" in str(evaluate(lists=lists, randomized=shown(), k=30))
+
+
 def test_propensities_undo_the_old_policy_and_lists_that_it_never_showed_get_no_figure():
     chances = np.r_[np.full(5, 0.8), np.full(25, 0.1), np.zeros(10)]
     lists = {"mixed": same_for_all([*range(5), *range(25, 30)]), "unshown": same_for_all(range(25, 35))}
