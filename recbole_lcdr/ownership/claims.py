@@ -72,9 +72,10 @@ def _make_way(folder: Path, work: Work, overwrite: bool) -> list[Work]:
             "Choose another folder, or add --overwrite."
         )
 
-    # List them now: a file that is known by its neighbours would look foreign once those have been replaced.
-    for path, found in (_standings(matching(folder, _patterns(displaced))) | wanted).items():
-        if found is Standing.RECOGNISED or (found is Standing.ALTERED and overwrite):
+    # List all that is ours now: once the folder has a ledger, an unlisted file is taken for the user's.
+    neighbours = _standings(matching(folder, _patterns(earlier.values())) - wanted.keys())
+    for path, found in (neighbours | wanted).items():
+        if found is Standing.RECOGNISED or (found is Standing.ALTERED and path in wanted):
             note_file(path, path)
     for old in earlier.values():
         note_work(folder, old)
@@ -120,7 +121,7 @@ def _standings(paths: Iterable[Path]) -> dict[Path, Standing]:
     return {path: standing(path, ledgers[ledger_folder(path)]) for path in paths}
 
 
-def _patterns(works: list[Work]) -> list[str]:
+def _patterns(works: Iterable[Work]) -> list[str]:
     return [pattern for work in works for pattern in work.patterns]
 
 

@@ -32,7 +32,9 @@ def standing(path: Path, ledger: Ledger) -> Standing:
     if path.is_symlink() or not path.is_file():
         return Standing.FOREIGN
     if not (listed := ledger.checksums_of(path)):
-        return Standing.RECOGNISED if is_recognised(path) else Standing.FOREIGN
+        # A ledger lists all of our files that do not speak for themselves, so beside one a mere likeness is not enough.
+        may_be_unlisted = is_self_evident(path) or not ledger.checksums
+        return Standing.RECOGNISED if may_be_unlisted and is_recognised(path) else Standing.FOREIGN
     if checksum(path) in listed:
         return Standing.LISTED
     return Standing.EDITED if path.suffix in _DOCUMENTS else Standing.ALTERED

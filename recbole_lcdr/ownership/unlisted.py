@@ -1,7 +1,7 @@
 """Knowing our files by their content, where no ledger lists them.
 
 Models, checkpoints and records say inside what they are. Other files lack a ledger if release 0.1.0 wrote them, or if
-they were copied with ``cp folder/*``. One that could as well be a user's, such as a table, needs its run beside it.
+they were copied without hidden files. One that could as well be a user's, such as a table, needs its run beside it.
 """
 
 import json
@@ -16,6 +16,9 @@ from safetensors import SafetensorError, safe_open
 from recbole_lcdr.ownership.ledger import checksum
 from recbole_lcdr.ownership.work import CHECKPOINTS, RUN_RECORDS, TRIAL_RECORDS, Work, run_work, search_work
 
+_CSV_TABLES = tuple(f"{name}.csv" for name in ("table", "verdicts", "ablation", "times", "proxies"))
+# These repeat what table.md says.
+_TABLES = (*_CSV_TABLES, "recovery.csv", "table.tex")
 # How each text file of a study begins.
 _STUDY_TEXTS = {
     "runs.csv": b"model,seed,",
@@ -24,7 +27,7 @@ _STUDY_TEXTS = {
     "report.html": b'<!doctype html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n<meta name="viewport"',
     "winners.yaml": b"model_settings:",
     "recovery.csv": b"Proxy noise,",
-    **{f"{table}.csv": b"Method," for table in ("table", "verdicts", "ablation", "times", "proxies")},
+    **dict.fromkeys(_CSV_TABLES, b"Method,"),
 }
 _STUDY_FIGURES = tuple(
     f"figures/{name}.{suffix}" for name in ("intervals", "training", "lambda", "recovery") for suffix in ("png", "pdf")
@@ -46,7 +49,8 @@ def is_recognised(path: Path) -> bool:
     if any(path.match(figure) for figure in _STUDY_FIGURES):
         return _has_records(folder.parent, RUN_RECORDS) and _is_figure(path)
     if name in _STUDY_TEXTS:
-        return _has_records(folder, RUN_RECORDS, f"grid/{RUN_RECORDS}") and _begins(path, _STUDY_TEXTS[name])
+        is_like_ours = _has_records(folder, *_STUDY.progress) and _begins(path, _STUDY_TEXTS[name])
+        return is_like_ours and (name not in _TABLES or _decimals_in(path) <= _decimals_in(folder / "table.md"))
     match name:
         case "model.json":
             return bool(_weights_name(folder))
@@ -121,6 +125,10 @@ def _has_records(folder: Path, *patterns: str) -> bool:
 def _begins(path: Path, start: bytes) -> bool:
     with path.open("rb") as stream:
         return stream.read(len(start)) == start
+
+
+def _decimals_in(path: Path) -> set[bytes]:
+    return set(re.findall(rb"\d+\.\d+", path.read_bytes())) if path.is_file() else set()
 
 
 def _is_figure(path: Path) -> bool:

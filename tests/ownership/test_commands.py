@@ -72,7 +72,7 @@ class Stopped(MF):
 )
 def test_a_users_file_is_refused_even_with_overwrite_and_nothing_is_written(command, name):
     file = put(name)
-    with pytest.raises(LCDRError, match="not written by|did not write"):
+    with pytest.raises(LCDRError, match=r"not written by|did not write"):
         WRITERS[command](overwrite=True)
     assert contents() == {file: b"mine"}
 
@@ -136,6 +136,14 @@ def test_another_runs_checkpoint_needs_overwrite():
         train(**settings, seed=7)
     assert train(**settings, seed=7, overwrite=True).test == train(**settings | {"output_dir": None}, seed=7).test
     assert not Path("out/checkpoints").exists()
+
+
+def test_a_users_file_that_looks_like_ours_is_still_not_ours():
+    compare(**STUDY, models=["Popularity"])
+    lookalike = put("figures/lambda.png", "Matplotlib")
+    with pytest.raises(OutputError, match=r"lambda\.png"):
+        compare(**STUDY, models=["Popularity"], overwrite=True)
+    assert lookalike.read_text() == "Matplotlib"
 
 
 def test_overwrite_redoes_only_the_runs_of_a_study_that_differ():

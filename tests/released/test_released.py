@@ -52,6 +52,11 @@ def test_every_stored_file_is_known_to_be_ours():
     assert [path for path in Path().glob("*/**/*.*") if not is_ours(path)] == []
 
 
+def test_a_users_table_beside_a_study_is_not():
+    Path("study/ablation.csv").write_text("Method,NDCG@5\nMine,0.123456\n")
+    assert not is_ours(Path("study/ablation.csv"))
+
+
 def test_converted_data_and_a_config_file_repeat_the_run():
     before = versions("dataset/shop/*")
     result = train(config_files="MF/config.yaml", output_dir="MF")
