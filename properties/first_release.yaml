@@ -5,7 +5,8 @@ unchanged_models:
   [MF, MF-WF, IPS, RD-IPS, DR-JL, RD-DR, InvPref, IV4R-MF, AKBDR-Gau, Mulfact-IPS, Popularity,
    BPR, ItemKNN, LightGCN, MultiVAE, NeuMF]
 
-# Defaults that have changed since. Old work that has one of these values is taken to have left it to the default.
+# Defaults that have changed since. Old work that has one of these values is taken to have left it to the default,
+# so the same command still opens it. Nothing can be added to it.
 former_defaults:
   vae_stopping_step: [10, 40, 50]
   vae_learning_rate: [0.01]
@@ -13,4 +14,4 @@ former_defaults:
   alignment_weight: [0.9]
   ridge_sweeps: [5]
   reg_weight: [250.0]
-  train_neg_sample_args: [{distribution: uniform, sample_num: 1}]
+  imputation_samples: [4]

@@ -26,7 +26,7 @@ class Difference:
 
     Attributes:
         changes: A phrase for each setting that differs, and for the data.
-        is_outdated: Whether an earlier release did it, in which the method gave other results.
+        is_outdated: Whether an earlier release did it, in which the method or its defaults were different.
     """
 
     changes: list[str]
@@ -55,9 +55,7 @@ class Identity:
         """Compare with the ``values`` that were stored with some earlier work."""
         if "format" in stored:
             return Difference(self._changes(stored))
-        model = self._settings.model
-        is_unchanged = (model.family or model.name) in properties("first_release")["unchanged_models"]
-        return Difference(self._changes(self._from_first_release(stored)), is_outdated=not is_unchanged)
+        return self._difference_from_first_release(stored)
 
     def _changes(self, stored: Mapping[str, JsonValue]) -> list[str]:
         changed = [key for key in {**stored, **self.values} if stored.get(key) != self.values.get(key)]
@@ -68,15 +66,21 @@ class Identity:
             for key in changed
         ]
 
-    def _from_first_release(self, stored: Mapping[str, JsonValue]) -> dict[str, JsonValue]:
-        """What the command that gave ``stored`` would ask for today: what it left to the defaults, it still does."""
-        former_defaults = properties("first_release")["former_defaults"]
-        chosen = {
-            key: value
-            for key, value in stored.items()
-            if key in self.values and (value == self.values[key] or value not in former_defaults.get(key, ()))
-        }
-        return self.values | {key: value for key, value in self._defaults.items() if key in self.values} | chosen
+    def _difference_from_first_release(self, stored: Mapping[str, JsonValue]) -> Difference:
+        """Compare with what the command that gave ``stored`` would ask for today."""
+        release, model = properties("first_release"), self._settings.model
+        is_outdated = (model.family or model.name) not in release["unchanged_models"]
+        # Settings that did not exist then are at their defaults.
+        today = self.values | {key: value for key, value in self._defaults.items() if key in self.values}
+        for key in stored.keys() & today.keys():
+            then, default = stored[key], today[key]
+            if isinstance(then, dict) and isinstance(default, dict):
+                then = default | then
+            if then != self.values[key] and then in release["former_defaults"].get(key, ()):
+                is_outdated = True
+            else:
+                today[key] = then
+        return Difference(self._changes(today), is_outdated)
 
     @cached_property
     def _defaults(self) -> dict[str, JsonValue]:

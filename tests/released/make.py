@@ -13,6 +13,7 @@ import pandas as pd
 import recbole_lcdr
 from recbole_lcdr import compare, convert, load, train, tune
 from recbole_lcdr.settings.catalog import builtin_names, find_model
+from recbole_lcdr.settings.resolve import resolve
 from recbole_lcdr.training.checkpoint import Checkpoints
 
 EXAMPLE = Path(recbole_lcdr.__file__).parents[1] / "dataset/example"
@@ -39,6 +40,13 @@ for name in {*builtin_names(), "BPR", "EASE", "ItemKNN", "LightGCN", "MultiVAE",
     figures[name] = train(dataset="shop", model=name, **briefly).test["ndcg@5"]
 Path("figures.json").write_text(json.dumps(figures, indent=1))
 shutil.rmtree("saved")
+
+with Path("defaults.jsonl").open("w") as lines:
+    for dataset in ("shop", "coat", "yahoo_r3", "kuairand"):
+        for name in sorted({*figures, "LCDRPlus"}):
+            settings = resolve({"model": name, "dataset": dataset})
+            own = {key: settings[key] for key in find_model(name).defaults}
+            print(json.dumps({"model": name, "dataset": dataset, **own}), file=lines)
 
 compare(dataset="shop", models=["IPS"], seeds=2, workers=1, output_dir="study", **SMALL)
 compare(dataset="log", models=["MF"], seeds=1, workers=1, output_dir="log-study", **SMALL)

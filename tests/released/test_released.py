@@ -12,8 +12,10 @@ from recbole_lcdr import compare, load, train, tune
 from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.ownership import OutputError, is_ours
 from recbole_lcdr.settings.catalog import find_model
+from recbole_lcdr.settings.identity import Identity
 from recbole_lcdr.settings.plans import plan
 from recbole_lcdr.settings.properties import properties
+from recbole_lcdr.settings.resolve import resolve
 
 STORED = Path(__file__).parent / "stored"
 SMALL = {"embedding_size": 4, "epochs": 3, "show_progress": False}
@@ -74,6 +76,14 @@ def test_a_model_whose_old_runs_may_be_added_to_scores_as_it_did(name):
     briefly = {"epochs": 3} if "epochs" in find_model(name).defaults else {}
     figure = train(dataset="shop", model=name, **briefly).test["ndcg@5"]
     assert figure == pytest.approx(stored_json("figures.json")[name], abs=5e-4), "unlist it in first_release.yaml"
+
+
+def test_no_change_of_a_default_is_taken_for_the_users():
+    changes = set()
+    for stored in map(json.loads, Path("defaults.jsonl").read_text().splitlines()):
+        today = Identity(resolve({"model": stored["model"], "dataset": stored["dataset"]}), "digest")
+        changes.update(today.difference_from(stored).changes)
+    assert not changes, "add the old values to former_defaults in first_release.yaml"
 
 
 def test_a_killed_run_resumes():
