@@ -36,7 +36,12 @@ def build_stock_model(config: Config, train: Dataset) -> GeneralRecommender:
     mend_graph_models()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module=r"recbole\.")  # Deprecations that only RecBole can mend.
-        return config.model_class(config, train.positives())
+        try:
+            return config.model_class(config, train.positives())
+        except (ValueError, AssertionError, NotImplementedError) as error:
+            if not config.model_class.__module__.startswith("recbole."):
+                raise  # The traceback leads to the user's own code.
+            raise ConfigError(f"RecBole's {config.model} refuses its settings: {error}") from error
 
 
 def adapted(config: Config, dataset: RecBoleDataset, model: GeneralRecommender) -> "StockAdapter":

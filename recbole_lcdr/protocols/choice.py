@@ -47,6 +47,9 @@ def split_tables(tables: Tables, settings: SourceSettings) -> Split:
         split = on_latest_rows(split, protocol)
     if eval_args:
         split = under_modes(split, eval_args.mode, protocol)
+    if settings.data.TIME_FIELD in settings.data.unused("inter"):
+        parts = {name: getattr(split, name) for name in ("train", "valid", "test", "held_out")}
+        split = replace(split, **{name: replace(rows, times=None) for name, rows in parts.items()})
     _check_can_be_judged(split)
     return split
 

@@ -40,6 +40,11 @@ def test_a_model_with_a_trainer_of_its_own_is_refused(name):
         prepared(name)
 
 
+def test_a_value_that_recboles_model_refuses_is_a_clear_error():
+    with pytest.raises(ConfigError, match="DMF refuses its settings: The inter_matrix_type"):
+        prepared("DMF", inter_matrix_type="stars")
+
+
 def test_a_model_that_scores_from_a_cache_is_left_at_its_best_epoch():
     trainer, _, valid, _ = fitted("SGL", epochs=40, stopping_step=2, learning_rate=0.1)
     scores = trainer.method.phase_logs["phase two"].scores

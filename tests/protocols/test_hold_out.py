@@ -39,6 +39,12 @@ def test_each_users_latest_fifth_is_held_out_with_all_rows_of_its_pairs(seed):
     assert split.protocol.candidates == "catalogue"
 
 
+def test_unused_times_order_the_split_but_reach_no_model():
+    convert("mine", interactions=timed_log(0))
+    split = load(unused_col={"inter": ["timestamp"]})
+    assert split.log.times is None and np.array_equal(split.test.pairs(), load().test.pairs())
+
+
 def test_the_split_ignores_the_order_of_the_file():
     log = timed_log(0).drop(columns="timestamp")
     convert("mine", interactions=log)
