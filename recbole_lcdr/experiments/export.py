@@ -49,6 +49,7 @@ def _saved_model(model: DebiasModel, split: Split) -> SavedModel:
     trained = np.flatnonzero(np.bincount(split.train.users))
     histories = _histories(split.train, split, trained)
     users, items = _profiles(model, trained)
+    kind: ScorerKind
     if (scorer := model.scorer()) is None:
         kind, scorer = "fold_in", _fold_in(model, users.vectors, items, histories)
         unknown_user = UserProfiles(users.vectors.mean(axis=0, keepdims=True))

@@ -59,7 +59,7 @@ def fit_fold_in(
     rows = histories.of_users(sample)
     usual_length = max(1, int(np.median(np.bincount(rows.users, minlength=rows.n_users))))
     short_lengths = [length for length in _SHORT_LENGTHS if 2 * length <= usual_length]
-    places = _random_places(rows.users, rng)
+    places = _places(rows, rng)
     stages = [teacher.stage(length, rows.of_rows(places < length)) for length in short_lengths]
     stages.append(teacher.stage(usual_length, rows))
     return FoldIn(items, describer, labels, stages, teacher.linear_map(describer.of_features(rows.proxies)))
@@ -125,9 +125,14 @@ class _Teacher:
         return described
 
 
-def _random_places(users: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Each row's place among its user's rows, in a random order."""
-    order = np.argsort(users + rng.random(len(users)) / 2)
+def _places(rows: Histories, rng: np.random.Generator) -> np.ndarray:
+    """Each row's place among its user's rows: by time for every other user, and otherwise at random.
+
+    A short history may be a newcomer's first rows, which often follow a welcome page and say little, or a sample.
+    """
+    users = rows.users
+    times = np.zeros(len(users)) if rows.times is None else np.where(users % 2, rows.times, 0)
+    order = np.lexsort((rng.random(len(users)), times, users))
     counts, places = np.bincount(users), np.empty(len(users), np.int64)
     places[order] = np.arange(len(users)) - np.repeat(np.cumsum(counts) - counts, counts)
     return places

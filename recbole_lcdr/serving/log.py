@@ -46,10 +46,20 @@ def continued(stored: Histories, fresh: Histories) -> Histories:
 
     A caller may thus send a user's whole history or only its new part. Fresh rows without times are the latest.
     """
-    keys = ["users", "items", "ratings", *(["times"] if stored.times is not None and fresh.times is not None else [])]
-    stored_keys, fresh_keys = (pd.MultiIndex.from_arrays([vars(rows)[key] for key in keys]) for rows in (stored, fresh))
-    fresh = fresh.of_rows(~fresh_keys.isin(stored_keys))
-    if stored.times is not None and fresh.times is None:
-        fresh = replace(fresh, times=np.full(len(fresh.users), stored.times.max() + 1))
-    columns = [name for name in ("users", "items", "labels", "ratings", "times") if vars(stored)[name] is not None]
-    return replace(stored, **{name: np.concatenate([vars(stored)[name], vars(fresh)[name]]) for name in columns})
+    by_time = stored.times is not None and fresh.times is not None
+    fresh = fresh.of_rows(~_keys(fresh, by_time).isin(_keys(stored, by_time)))
+    times = stored.times
+    if times is not None:
+        times = np.r_[times, np.full(len(fresh.users), times.max() + 1) if fresh.times is None else fresh.times]
+    return replace(
+        stored,
+        users=np.r_[stored.users, fresh.users],
+        items=np.r_[stored.items, fresh.items],
+        labels=np.r_[stored.labels, fresh.labels],
+        ratings=np.r_[stored.ratings, fresh.ratings],
+        times=times,
+    )
+
+
+def _keys(rows: Histories, by_time: bool) -> pd.MultiIndex:
+    return pd.MultiIndex.from_arrays([rows.users, rows.items, rows.ratings, *([rows.times] if by_time else [])])

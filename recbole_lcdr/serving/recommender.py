@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Literal, TypeAlias, Unpack
 
 import numpy as np
 import pandas as pd
 
 from recbole_lcdr.arguments import FileArguments
-from recbole_lcdr.errors import DataError, SavedModelError
+from recbole_lcdr.errors import ConfigError, DataError, SavedModelError
 from recbole_lcdr.scoring import pair_scores
 from recbole_lcdr.serving.ids import GivenIds, Ids
-from recbole_lcdr.serving.lines import Text, as_frame
+from recbole_lcdr.serving.lines import Lines, Text, as_frame
 from recbole_lcdr.serving.request import Request, checked_options, item_rows, read_shelf, spelt_as
 from recbole_lcdr.serving.saved import SavedModel, lacks
 from recbole_lcdr.serving.seen import Mark, with_mark
@@ -22,8 +22,9 @@ from recbole_lcdr.serving.shelf import FeatureFit
 from recbole_lcdr.serving.similarity import Similarity
 from recbole_lcdr.serving.store import model_folder, read_model, reporting_damage, write_model
 
-Table = pd.DataFrame | str | os.PathLike[str] | list[str | os.PathLike[str]]
+Table: TypeAlias = pd.DataFrame | str | os.PathLike[str] | list[str | os.PathLike[str]]
 _LINES_PER_CHUNK = 2**18
+_MOST_SIMILAR_LINES = 5 * 10**7
 
 
 class Recommender:
@@ -131,9 +132,8 @@ class Recommender:
         request = self._request(history=history, users=users, items=items, **file_options)
         shelf, user_texts = request.shelf, spelt_as(self._model.user_ids, user_ids)
         audience = request.audience(Ids.distinct(user_texts))
-        user_rows, rows = _paired(
-            audience.ids.rows(user_texts), item_rows(shelf, spelt_as(shelf.ids, item_ids), "last")
-        )
+        items_asked = item_rows(shelf, spelt_as(shelf.ids, item_ids), fate="score -inf")
+        user_rows, rows = _paired(audience.ids.rows(user_texts), items_asked)
         scores = pair_scores(shelf.fitted_to(audience.profiles), shelf.profiles, user_rows, rows)
         scores[rows < 0] = -np.inf
         return scores
@@ -160,12 +160,14 @@ class Recommender:
         options = checked_options("similar", {"k": k, "items": items, **file_options})
         shelf = read_shelf(self._model, self._feature_fit, options)
         wanted = shelf.ids if item_ids is None else Ids.distinct(spelt_as(shelf.ids, item_ids))
-        rows = item_rows(shelf, wanted.texts, "left out")
+        rows = item_rows(shelf, wanted.texts)
         rows = rows[rows >= 0]
+        if (n_lines := len(rows) * min(options.k, len(shelf.ids))) > _MOST_SIMILAR_LINES:
+            raise ConfigError(f"that would be {n_lines:,} lines, and the limit is {_MOST_SIMILAR_LINES:,}. Lower k.")
         features = np.vstack([self._feature_fit.trained, *([] if shelf.new_features is None else [shelf.new_features])])
         best = self._similarity.most_like(rows, features, options.k)
         owners, places = np.nonzero(is_item := best.scores > -np.inf)
-        lines = {
+        lines: Lines = {
             "item_id": Text(shelf.ids.index, rows[owners]),
             "rank": places + 1,
             "similar_id": Text(shelf.ids.index, best.items[is_item]),
@@ -240,4 +242,5 @@ def load(model_dir: str | os.PathLike[str]) -> Recommender:
 def _paired(users: np.ndarray, items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(users) != len(items) and 1 not in (len(users), len(items)):
         raise DataError(f"give as many users as items, or one of either, not {len(users)} and {len(items)}.")
-    return tuple(np.broadcast_arrays(users, items))
+    users, items = np.broadcast_arrays(users, items)
+    return users, items

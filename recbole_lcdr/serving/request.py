@@ -59,7 +59,7 @@ class Request:
 
     def __init__(self, model: SavedModel, shelf: Shelf, options: RecommendOptions) -> None:
         self.model, self.shelf, self.options = model, shelf, options
-        self.history = self.user_features = self.candidates = None
+        self.history = self.user_features = self.shared_candidates = self.own_candidates = None
         facts = model.facts
         if options.history is not None:
             scale = Scale(facts.positive_threshold, *(facts.rating_range or ()))
@@ -69,14 +69,20 @@ class Request:
                 options.users, "user", facts.user_features.features, options, model.known
             )
         if options.candidates is not None:
-            self.candidates = read_candidates(options.candidates, options, model.known)
+            table = read_candidates(options.candidates, options, model.known)
+            if "user_id" in table:
+                self.own_candidates = table
+            else:
+                self.shared_candidates = table["item_id"].tolist()
 
     def ranking(self) -> Ranking:
+        """The request's users, with its rules for their lists."""
         audience, allowed = self.audience(self._user_ids()), self._allowed()
-        candidates = self._own_candidates(audience.ids, allowed) if self._has_own_candidates else None
+        candidates = self._candidate_pairs(audience.ids, allowed)
         return Ranking(audience, self.shelf, self.options.k, self._hidden(audience.seen), allowed, candidates)
 
     def audience(self, ids: Ids) -> Audience:
+        """These users, with all that the model and the request know of them."""
         audience = saved_audience(self.model, ids, len(self.shelf.ids))
         if self.history is None and self.user_features is None:
             return audience
@@ -85,21 +91,15 @@ class Request:
         if self.user_features is not None:
             users = ids.rows(self.user_features.index.tolist())
             is_wanted = users >= 0
-            proxies[users[is_wanted]], has_features[users[is_wanted]] = (
-                encoder.encode(self.user_features[is_wanted]),
-                True,
-            )
+            proxies[users[is_wanted]] = encoder.encode(self.user_features[is_wanted])
+            has_features[users[is_wanted]] = True
         return personalised(self.model, audience, self._histories(ids, proxies), has_features)
-
-    @property
-    def _has_own_candidates(self) -> bool:
-        return self.candidates is not None and "user_id" in self.candidates
 
     def _user_ids(self) -> Ids:
         if self.options.user_ids is not None:
             return Ids.distinct(spelt_as(self.model.user_ids, self.options.user_ids))
-        if self._has_own_candidates:
-            return Ids.distinct(self.candidates["user_id"].unique())
+        if self.own_candidates is not None:
+            return Ids.distinct(self.own_candidates["user_id"].unique())
         if self.history is None and self.user_features is None:
             return self.model.user_ids
         with_rows = [] if self.history is None else self.history["user_id"].unique()
@@ -126,17 +126,19 @@ class Request:
     def _allowed(self) -> np.ndarray | None:
         """The items that every rule for all users allows."""
         rules = [] if self.options.item_ids is None else [spelt_as(self.shelf.ids, self.options.item_ids)]
-        if self.candidates is not None and not self._has_own_candidates:
-            rules.append(self.candidates["item_id"].tolist())
+        if self.shared_candidates is not None:
+            rules.append(self.shared_candidates)
         if not rules:
             return None
-        allowed = reduce(np.intersect1d, [item_rows(self.shelf, ids, "left out") for ids in rules])
+        allowed = reduce(np.intersect1d, [item_rows(self.shelf, ids) for ids in rules])
         return np.unique(allowed[allowed >= 0])
 
-    def _own_candidates(self, ids: Ids, allowed: np.ndarray | None) -> csr_array:
-        codes, distinct = pd.factorize(self.candidates["item_id"])
-        users = ids.rows_of_column(self.candidates["user_id"])
-        items = item_rows(self.shelf, distinct.tolist(), "left out")[codes]
+    def _candidate_pairs(self, ids: Ids, allowed: np.ndarray | None) -> csr_array | None:
+        if self.own_candidates is None:
+            return None
+        codes, distinct = pd.factorize(self.own_candidates["item_id"])
+        users = ids.rows_of_column(self.own_candidates["user_id"])
+        items = item_rows(self.shelf, distinct.tolist())[codes]
         kept = (users >= 0) & (items >= 0 if allowed is None else np.isin(items, allowed))
         return pair_matrix(users[kept], items[kept], (len(ids), len(self.shelf.ids)))
 
@@ -149,12 +151,12 @@ def spelt_as(known: Ids, given: GivenIds) -> list[str]:
     return as_ids(values, known.searchable).tolist()
 
 
-def item_rows(shelf: Shelf, ids: list[str], fate: str) -> np.ndarray:
+def item_rows(shelf: Shelf, ids: list[str], fate: str = "are left out") -> np.ndarray:
     """Each item's row number. Unknown ones give -1, and a warning that says their ``fate``."""
     rows = shelf.ids.rows(ids)
     if len(unknown := np.flatnonzero(rows < 0)):
         logger.warning(
-            "%d items are not in the model (first: %r), and are %s. Give their features in --items, or retrain.",
+            "%d items are not in the model (first: %r), and %s. Give their features in --items, or retrain.",
             *(len(unknown), ids[unknown[0]], fate),
         )
     return rows

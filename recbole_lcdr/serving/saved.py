@@ -1,5 +1,6 @@
 """All that a saved model holds, and its form as arrays."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -11,13 +12,16 @@ from recbole_lcdr.data.inputs import Known
 from recbole_lcdr.errors import SavedModelError
 from recbole_lcdr.scoring import ItemProfiles, Scorer, UserProfiles
 from recbole_lcdr.serving.arrays import Arrays, prefixed, sparse_arrays, sparse_matrix, under
-from recbole_lcdr.serving.facts import Facts
+from recbole_lcdr.serving.facts import Facts, ScorerKind
 from recbole_lcdr.serving.fold_in import FoldIn
 from recbole_lcdr.serving.ids import Ids
 from recbole_lcdr.serving.log import Log
 from recbole_lcdr.signals.scorer import BlendedScorer
 
-_SCORERS = {"fold_in": FoldIn.from_arrays, "blended": BlendedScorer.from_arrays}
+_SCORERS: dict[ScorerKind, Callable[[Arrays], Scorer]] = {
+    "fold_in": FoldIn.from_arrays,
+    "blended": BlendedScorer.from_arrays,
+}
 
 
 @dataclass(frozen=True)

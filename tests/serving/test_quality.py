@@ -52,6 +52,20 @@ def test_three_rows_make_a_new_users_list_personal(trained, model, dataset):
     assert in_own_group(lines) > 0.8  # Chance is a quarter.
 
 
+def test_items_that_newcomers_meet_first_are_not_taken_for_their_taste():
+    """Everyone starts on three of group 0's items, whose few true fans have nothing else."""
+    rng, users = np.random.default_rng(0), np.arange(N_USERS)
+    groups = np.where(users < 30, 0, 1)
+    first = rows(users, 3, rng, groups=0 * users, purity=1).assign(time=0)
+    log = pd.concat([first, rows(users, 20, rng, groups, purity=1).assign(time=1)])
+    convert("welcome", interactions=log.drop(columns="stars"))
+    model = train(dataset="welcome", **quick("MF", epochs=25, learning_rate=0.01)).model
+    lines = model.recommend(
+        history=rows(np.arange(1000, 1100), 3, rng, groups=np.zeros(100, int), purity=1).iloc[:, :2]
+    )
+    assert (lines["item_id"].astype(int) % N_GROUPS == 1).mean() > 0.8
+
+
 @pytest.mark.parametrize("model", ["LCDR", "LCDRPlus"])
 def test_a_trained_users_list_follows_their_fresh_rows(trained, model):
     served, users = trained(model, "stars").model, np.arange(100)

@@ -84,7 +84,8 @@ def test_vectors_give_the_scores(shop_run):
 def test_requests_that_leave_nothing_give_an_empty_table(run):
     model = load(run)
     own = pd.DataFrame({"user": ["c001"], "item": ["gone"]})
-    for request in ({"user_ids": []}, {"item_ids": []}, {"item_ids": "gone"}, {"candidates": own}):
+    nobody = {"user_ids": [], "history": history_of("new", ["SKU-01"])}
+    for request in ({"user_ids": []}, nobody, {"item_ids": []}, {"item_ids": "gone"}, {"candidates": own}):
         for lines in (model.recommend(**request), *model.stream(**request)):
             assert lines.empty and list(lines) == ["user_id", "rank", "item_id", "score", "source"]
     assert model.similar("gone").empty and not len(model.score("c001", []))
@@ -150,7 +151,7 @@ def test_new_items_say_so_and_change_nothing_else(run):
     assert_frame_equal(model.recommend("c001", k=100, items=EXAMPLE / "products.csv"), before)
 
 
-def test_bad_requests_are_refused(shop_run):
+def test_bad_requests_are_refused(shop_run, monkeypatch):
     model = load(shop_run("LCDR"))
     for error, message, request in (
         (DataError, "'age'", {"users": pd.DataFrame({"customer": ["x"], "region": ["north"]})}),
@@ -163,6 +164,9 @@ def test_bad_requests_are_refused(shop_run):
             model.recommend(**request)
     with pytest.raises(DataError, match="not 2 and 3"):
         model.score(["a", "b"], ["x", "y", "z"])
+    monkeypatch.setattr(recommender, "_MOST_SIMILAR_LINES", 799)
+    with pytest.raises(ConfigError, match="800 lines"):
+        model.similar()
 
 
 def test_the_commands_print_what_the_methods_return(shop_run, monkeypatch, capsys):
