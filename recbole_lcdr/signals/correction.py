@@ -10,7 +10,7 @@ from recbole_lcdr.signals.log import Log
 from recbole_lcdr.signals.spectrum import Communities
 
 _PRIOR_VARIANCES = np.logspace(-3, 2, 21)  # As multiples of a typical estimate's squared standard error.
-_STATISTIC_SPREAD = 0.3  # About that of a leading feature.
+_PRIOR_PAIRS = 10
 _LEAST_EVIDENCE = 2.0  # Effects that raise the log-likelihood by less than this are taken for noise.
 
 
@@ -74,15 +74,20 @@ class Corrector:
         return len(self.traits), self.n_items
 
 
-def item_descriptors(log: Log, item_features: np.ndarray, communities: Communities | None) -> np.ndarray:
-    """[items, any]: each item's features, place in the graph, popularity, like rate and audience, on like scales."""
+def log_descriptors(log: Log, communities: Communities | None) -> np.ndarray:
+    """[items, any]: each item's popularity, like rate, audience and place in the graph."""
     counts = log.item_sums()
-    activity, generosity = _traits(log, None)[log.users].T
-    means = [log.item_sums(values - values.mean()) / (counts + 10) for values in (log.labels, activity, generosity)]
-    statistics = np.column_stack([np.log1p(counts), *means])
-    statistics *= _STATISTIC_SPREAD / statistics.std(axis=0).clip(min=1e-3)
-    places = [] if communities is None else [communities.vectors]
-    return np.column_stack([item_features, *places, statistics]).astype(np.float32)
+    activity, generosity = _traits(log, None).T
+    values = log.labels, activity[log.users], generosity[log.users]
+    means = [log.item_sums(column - column.mean()) / (counts + _PRIOR_PAIRS) for column in values]
+    statistics = as_descriptors(np.column_stack([np.log1p(counts), *means]))
+    return statistics if communities is None else np.hstack([statistics, communities.vectors])
+
+
+def as_descriptors(columns: np.ndarray) -> np.ndarray:
+    """``columns`` with equal spreads and about the total variance of one categorical feature."""
+    spreads = columns.std(axis=0).clip(min=1e-3) * (2 * columns.shape[1]) ** 0.5
+    return ((columns - columns.mean(axis=0)) / spreads).astype(np.float32)
 
 
 def prior_variance(products: np.ndarray, sizes: np.ndarray, noise: float) -> float:

@@ -6,17 +6,19 @@ from dataclasses import replace
 from functools import partial
 from typing import ClassVar, Generic, TypeVar
 
+import numpy as np
+
 from recbole_lcdr.scoring import Histories
 from recbole_lcdr.signals.base import Signal
 from recbole_lcdr.signals.blend import view_key
 from recbole_lcdr.signals.catalogue_judge import CatalogueJudge
-from recbole_lcdr.signals.correction import Corrector, item_descriptors
+from recbole_lcdr.signals.correction import Corrector, as_descriptors, log_descriptors
 from recbole_lcdr.signals.judge import Judge, Study
 from recbole_lcdr.signals.log import Log
 from recbole_lcdr.signals.ratings import RatingFits, RidgeFit, Scale
 from recbole_lcdr.signals.ridge_search import RidgeSearch
 from recbole_lcdr.signals.scorer import BlendedScorer
-from recbole_lcdr.signals.shown_judge import Extras, ShownJudge
+from recbole_lcdr.signals.shown_judge import ShownJudge
 from recbole_lcdr.signals.simple import LoggedRatings
 from recbole_lcdr.signals.workshop import Effort, Materials, Options, Workshop
 
@@ -180,7 +182,7 @@ class ShownSearch(Search[ShownJudge]):
         most_steps: The search for the ridge fit's settings takes no further rounds beyond this.
     """
 
-    effort = Effort(work=6e9, n_links=250_000)
+    effort = Effort(work=2e10, n_links=250_000)
 
     def __init__(
         self, materials: Materials, options: Options, rows: Histories, are_randomised: bool, most_steps: int, seed: int
@@ -199,25 +201,30 @@ class ShownSearch(Search[ShownJudge]):
     def _start(self) -> None:
         log, options = self.materials.log, self.options
         self._keep_simple_signals()
-        communities = self.workshop.communities if options.use_implicit_factors else None
-        if communities is not None:
+        if options.use_implicit_factors:
             self.keep("communities", lambda workshop: workshop.communities)
-        corrector = logged = None
-        if options.use_item_correction and self.are_randomised and not self.judge.is_thin:
-            descriptors = item_descriptors(log, self.materials.item_features, communities)
-            corrector = Corrector(self.judge.log, descriptors, communities)
         if options.use_logged_ratings:
-            logged = LoggedRatings(log.n_items, Scale.of(log), self.workshop.graded)
-        self.judge.extras = Extras(corrector, logged)
+            self.judge.logged = LoggedRatings(log.n_items, Scale.of(log), self.workshop.graded)
+        self._correct_by(self.materials.item_features)
 
     def _add_neighbours(self) -> None:
         if self.options.use_item_links:
+            self.offer("shared users", Workshop.shared_users)
+        if self.options.use_item_links and self.is_small:
             self.offer("liked links", partial(Workshop.links, liked_only=True))
         if self.options.use_implicit_factors and self.is_small:
             self.offer("shown factors", partial(Workshop.factors, liked_only=False))
 
     def _add_exposure(self) -> None:
         self.offer("exposure", lambda workshop: workshop.exposure)
+        self._correct_by(np.hstack([self.materials.item_features, as_descriptors(self.workshop.exposure.vectors)]))
+
+    def _correct_by(self, known: np.ndarray) -> None:
+        """From now on, correct each item by what is ``known`` of it, and by what the log says."""
+        if self.options.use_item_correction and self.are_randomised and not self.judge.is_thin:
+            communities = self.workshop.communities if self.options.use_implicit_factors else None
+            descriptors = np.hstack([known, log_descriptors(self.materials.log, communities)])
+            self.judge.corrector = Corrector(self.judge.log, descriptors, communities)
 
     def _search_ratings(self) -> None:
         fits = self._ridge.next_round()

@@ -1,7 +1,7 @@
 """Weighing signals for the order of items that were shown: least squares on the validation rows' ratings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -34,19 +34,6 @@ _THIN_ROWS = 500
 _FOLDS = 5
 
 
-@dataclass(frozen=True)
-class Extras:
-    """What is fitted to the residuals of the blend, if anything.
-
-    Attributes:
-        corrector: For the judge's own histories.
-        logged: The signal whose slope and offset are fitted to the validation rows that repeat a logged pair.
-    """
-
-    corrector: Corrector | None = None
-    logged: LoggedRatings | None = None
-
-
 class _Design(NamedTuple):
     """A regression on standardised views. Its last column is a control, which ranks nothing."""
 
@@ -69,7 +56,8 @@ class ShownJudge(Judge):
         graded: Whether their ratings count as well as their labels.
 
     Attributes:
-        extras: The search may replace them as more becomes known.
+        corrector: If set, what corrects each item by the blend's residuals. It is made for this judge's ``log``.
+        logged: If set, its slope and offset are fitted to the rows that repeat a logged pair.
         left_out: After ``scorer``: each row's score, with its user's fold left out of all that is fitted here.
     """
 
@@ -80,7 +68,9 @@ class ShownJudge(Judge):
         users = np.union1d(rows.users, np.linspace(0, log.n_users - 1, _SCALE_USERS).astype(int))
         self._users = np.searchsorted(users, rows.users)
         self.log, self._items = log.of_users(users), np.array(rows.items)
-        self.extras, self.left_out = Extras(), np.zeros(len(self._users))
+        self.corrector: Corrector | None = None
+        self.logged: LoggedRatings | None = None
+        self.left_out = np.zeros(len(self._users))
         self._is_logged = np.isin(
             self._users * log.n_items + self._items, self.log.users.astype(np.int64) * log.n_items + self.log.items
         )
@@ -149,13 +139,13 @@ class ShownJudge(Judge):
         weights = _posterior(design.pooled[used], self._pooled_targets[used], design.prior)[0]
         scores, control = design.raw[:, :-1] @ weights[:-1], weights[-1] * self._control
         fitted: dict[str, Signal] = {}
-        corrector, unseen = self.extras.corrector, used & ~self._is_logged
+        corrector, unseen = self.corrector, used & ~self._is_logged
         if corrector is not None and unseen.any():
             residuals = self._pooled(self._targets - scores - control)[unseen]
             fitted["correction"] = correction = corrector.fit(self._users[unseen], self._items[unseen], residuals)
             scores = scores + corrector.pair_scores(correction, self._users, self._items)
-        if self.extras.logged is not None and (used & self._is_logged).any():
-            fitted["logged"] = logged = self._logged_fit(self.extras.logged, self._targets - scores - control, used)
+        if self.logged is not None and (used & self._is_logged).any():
+            fitted["logged"] = logged = self._logged_fit(self.logged, self._targets - scores - control, used)
             scores = scores + self._logged_scores(logged)
         return weights, fitted, scores
 
