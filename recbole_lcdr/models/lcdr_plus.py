@@ -46,11 +46,10 @@ class LCDRPlus(ScoredModel):
         self._carried: BlendedScorer | None = None
 
     def carry_over(self, validated: Self, held_out: TrainingData) -> None:
-        """Keep the search's choices. Where few users validated, all the held-out rows weigh the signals again."""
-        self.search, self._carried = validated.search, validated.scorer()
-        if isinstance(self.search, CatalogueSearch) and self.search.judge.wants_more_users:
-            with torch_cores():
-                self._carried = self.search.reweighed(self.log_of(held_out))
+        """Keep the signals that validation chose. All the held-out rows may now weigh them."""
+        assert validated.search is not None
+        with torch_cores():
+            self.search, self._carried = validated.search, validated.search.reweighed(histories_of(held_out))
 
     def prepare(self, train: TrainingData, valid: TrainingData) -> TrainingData:
         with torch_cores():

@@ -1,5 +1,6 @@
 """An anytime search for the signals that a log deserves: cheap and useful ones first, each kept only if it helps."""
 
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
@@ -31,7 +32,7 @@ _SMALL_PAIRS, _SMALL_ITEMS = 250_000, 4000
 _NOTABLE_GAIN = 0.002  # In log-likelihood per validation row.
 
 
-class Search(Generic[SomeJudge]):
+class Search(ABC, Generic[SomeJudge]):
     """Holds the signals kept so far. After any step, ``scorer`` is a whole model.
 
     Attributes:
@@ -56,6 +57,10 @@ class Search(Generic[SomeJudge]):
         """Take all the steps that are left."""
         while self.steps:
             self.advance()
+
+    @abstractmethod
+    def reweighed(self, held_out: Histories) -> BlendedScorer:
+        """The kept signals, blended by all the log's held-out rows, of which validation had only a part."""
 
     def remade(self, materials: Materials, scorer: BlendedScorer) -> BlendedScorer:
         """``scorer``, which this search gave, with its signals made again from other materials."""
@@ -82,6 +87,9 @@ class Search(Generic[SomeJudge]):
         if is_trusted or self.judge.evidence([*with_it.values()]) > self.judge.evidence([*self.studies.values()]):
             self.studies, self.recipes[name] = with_it, recipe
         return self.studies is with_it
+
+    def _studied_by(self, judge: Judge) -> list[Study]:
+        return [judge.study(name, study.signal) for name, study in self.studies.items()]
 
     def _keep_simple_signals(self) -> None:
         """These cost next to nothing, and are all that a user without a history has."""
@@ -122,10 +130,11 @@ class CatalogueSearch(Search[CatalogueJudge]):
             steps.append(self._add_exposure)
         steps.append(self._renew)
 
-    def reweighed(self, held_out: Log) -> BlendedScorer:
-        """The kept signals, blended by other held-out pairs."""
-        judge = CatalogueJudge(self.materials.log, held_out)
-        studies = [judge.study(name, study.signal) for name, study in self.studies.items()]
+    def reweighed(self, held_out: Histories) -> BlendedScorer:
+        if not self.judge.wants_more_users:
+            return self.scorer()
+        judge = CatalogueJudge(self.materials.log, Log.of(held_out, self.materials.log.n_items))
+        studies = self._studied_by(judge)
         for _ in range(2):
             judge.renew_candidates(studies)
         return judge.scorer(studies)
@@ -187,7 +196,9 @@ class ShownSearch(Search[ShownJudge]):
     def __init__(
         self, materials: Materials, options: Options, rows: Histories, are_randomised: bool, most_steps: int, seed: int
     ) -> None:
-        super().__init__(materials, options, ShownJudge(materials.log, rows, options.use_graded_ratings))
+        super().__init__(
+            materials, options, ShownJudge(materials.log, rows, options.use_graded_ratings, are_randomised)
+        )
         self.are_randomised, self._is_confounded = are_randomised, materials.phase_one is not None
         self._ridge = RidgeSearch(self.workshop, self._is_confounded, self._evidence_with, not self.judge.is_thin, seed)
         self.steps.append(self._start)
@@ -197,6 +208,13 @@ class ShownSearch(Search[ShownJudge]):
             self.steps.append(self._add_exposure)
         self._rounds_left = min(self._ridge.most_rounds, most_steps - len(self.steps))
         self.steps.append(self._search_ratings)
+
+    def reweighed(self, held_out: Histories) -> BlendedScorer:
+        if self.are_randomised:
+            return self.scorer()
+        judge = ShownJudge(self.materials.log, held_out, self.options.use_graded_ratings, are_randomised=False)
+        judge.logged = self.judge.logged
+        return judge.scorer(self._studied_by(judge))
 
     def _start(self) -> None:
         log, options = self.materials.log, self.options
@@ -231,7 +249,7 @@ class ShownSearch(Search[ShownJudge]):
         recipe = partial(Workshop.ratings, all_settings=[fit.settings for fit in fits], confounded=self._is_confounded)
         self.keep("ratings", recipe, RatingFits(self.workshop.sides(self._is_confounded), fits))
         self._rounds_left -= 1
-        if self._rounds_left > 0 and (self.is_small or self._ratings_matter()):
+        if self._rounds_left > 0 and self._ratings_matter():
             self.steps.append(self._search_ratings)
 
     def _ratings_matter(self) -> bool:
