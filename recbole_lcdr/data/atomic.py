@@ -96,7 +96,7 @@ class AtomicFolder:
             raise DataError(f"{file.path} has a header but no rows.")
         rows = pd.DataFrame({key: literal_ids(columns[key]) for key in ("user_id", "item_id")})
         if "rating" in columns:
-            rows["rating"] = checked_ratings(columns["rating"])
+            rows["rating"] = checked_ratings(columns["rating"], as_numbers(columns["rating"]))
         if "time" in columns:
             try:
                 rows["time"] = checked_times(columns["time"])

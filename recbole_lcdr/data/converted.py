@@ -1,12 +1,16 @@
 """The folders that ``convert`` writes: atomic files in one fixed layout, and their manifest."""
 
 import glob
+import re
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from recbole_lcdr.data.atomic import AtomicFolder
 from recbole_lcdr.data.manifest import MANIFEST, TABLE_SUFFIXES, Manifest, Recipe
@@ -16,10 +20,8 @@ from recbole_lcdr.files import replacing
 from recbole_lcdr.ownership import Work, claim, is_ours
 from recbole_lcdr.ownership.ledger import checksum
 from recbole_lcdr.settings.data import DataSettings
-from recbole_lcdr.spreadsheet import csv_bytes
 
 _ALL_SUFFIXES = (*TABLE_SUFFIXES.values(), "confounder")
-_CHUNK_ROWS = 2**21
 # How these files are written, whatever the settings say about other people's.
 _OWN_LAYOUT = {
     "USER_ID_FIELD": "user_id",
@@ -93,10 +95,16 @@ def read_converted(
 
 
 def write_atomic_file(frame: pd.DataFrame, path: Path) -> None:
-    typed = pd.DataFrame(dict(_typed(frame[name]) for name in frame), copy=False)
+    """Cells are quoted only if one of them needs it, which keeps the usual file plain for any reader."""
+    fields = dict(_typed(frame[name]) for name in frame)
+    texts = [values.dictionary for values in fields.values() if pa.types.is_dictionary(values.type)]
+    needs_quotes = any(pc.any(pc.match_substring_regex(distinct, '[\t"\r\n]')).as_py() for distinct in texts)
+    options = pyarrow.csv.WriteOptions(
+        include_header=False, batch_size=2**14, delimiter="\t", quoting_style="needed" if needs_quotes else "none"
+    )
     with path.open("wb") as file:
-        for start in range(0, max(len(typed), 1), _CHUNK_ROWS):
-            file.write(csv_bytes(typed[start : start + _CHUNK_ROWS], start == 0, defuse=False, separator="\t"))
+        file.write("\t".join(fields).encode() + b"\n")
+        pyarrow.csv.write_csv(pa.table(fields), file, options)
 
 
 def _frames(tables: Tables) -> dict[str, pd.DataFrame]:
@@ -112,12 +120,16 @@ def _frames(tables: Tables) -> dict[str, pd.DataFrame]:
     return frames
 
 
-def _typed(column: pd.Series) -> tuple[str, pd.Series]:
-    name = " ".join(str(column.name).replace(":", " ").split())
+def _typed(column: pd.Series) -> tuple[str, pa.Array]:
+    """A column's field in the header, and its values."""
+    name = " ".join(re.sub('[:"]', " ", str(column.name)).split())
     if pd.api.types.is_float_dtype(column):
-        # Whole numbers are written far faster as integers, and without an exponent.
-        is_whole = bool(((column == column.round()) & (column.abs() < 2**53)).all())
-        return f"{name}:float", column.astype("int64") if is_whole else column
-    if len(column) and isinstance(column.iloc[0], tuple):
-        return f"{name}:token_seq", column.map(" ".join)
-    return f"{name}:token", column
+        numbers = pa.array(column.to_numpy(), from_pandas=True)
+        with suppress(pa.ArrowInvalid):  # Whole numbers are written faster as integers, and with no exponent.
+            numbers = numbers.cast(pa.int64())
+        return f"{name}:float", numbers
+    holds_tags = len(column) > 0 and isinstance(column.iloc[0], tuple)
+    values = pd.Categorical(column.map(" ".join) if holds_tags else column)
+    texts = pa.array(values.categories.astype(str).to_numpy(object), pa.string())
+    codes = pa.array(values.codes, mask=values.codes < 0)
+    return f"{name}:{'token_seq' if holds_tags else 'token'}", pa.DictionaryArray.from_arrays(codes, texts)

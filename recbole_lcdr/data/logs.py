@@ -1,5 +1,6 @@
 """A user's table of who was shown what: a log, randomised rows or a history."""
 
+import shlex
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -172,34 +173,41 @@ def _rating_column(roles: Roles, taken: list[str], is_needed: bool) -> str | Non
 
 
 def _ratings(column: Column, positive_values: list[str] | None, is_log: bool) -> tuple[np.ndarray, Feedback]:
-    if positive_values is None and holds_flags(column):
-        return as_numbers(column), Feedback.YES_NO
-    is_text = np.isnan(as_numbers(column)) if positive_values is None else None
-    if is_text is not None and not is_text.all():
-        return checked_ratings(column), Feedback.NUMBERS
+    if positive_values is not None:
+        is_like = _says_any(column, positive_values, must_say_all=is_log)
+        # A column of numbers that holds none of them has its own scale. The option is meant for another table.
+        if is_like.any() or np.isnan(as_numbers(column)).any():
+            column.refuse(column.equals(""), "empty values", "Fill them in or remove those rows.")
+            return is_like.astype(np.float64), Feedback.YES_NO
+    ratings = as_numbers(column)
+    if np.isnan(ratings).all():
+        _refuse_events(column)
+    return checked_ratings(column, ratings), Feedback.YES_NO if holds_flags(column) else Feedback.NUMBERS
 
+
+def _says_any(column: Column, values: list[str], must_say_all: bool) -> np.ndarray:
+    """Which rows hold one of ``values``, in any letter case. One that the log never holds is a typing error."""
     codes, distinct = column.distinct()
-    values: list[str] = distinct[: _MOST_EVENT_TYPES + 1].to_pylist()
-    if positive_values is None:
-        if len(values) > _MOST_EVENT_TYPES or not any(values):
-            return checked_ratings(column), Feedback.NUMBERS
+    folded = distinct.to_pandas().str.casefold()
+    for value in values if must_say_all else ():
+        if not folded.eq(value.casefold()).any():
+            found = distinct[:_MOST_EVENT_TYPES].to_pylist()
+            raise DataError(
+                f"'{column.name}' in {column.places.label} never says '{value}'.{suggestion(value, found)} "
+                f"Its values are {', '.join(map(repr, found))}. Correct --positive_values."
+            )
+    return folded.isin([value.casefold() for value in values]).to_numpy()[codes]
+
+
+def _refuse_events(column: Column) -> None:
+    """A few kinds of text are likely events. Only the user knows which of them are likes."""
+    events = column.texts.unique()[: _MOST_EVENT_TYPES + 1].to_pylist()
+    if any(events) and len(events) <= _MOST_EVENT_TYPES:
         raise DataError(
-            f"'{column.name}' in {column.places.label} holds text, not numbers: {', '.join(map(repr, values))}. Name "
-            f"the values that are likes, as in --positive_values={max(values, key=len)}, or choose another "
+            f"'{column.name}' in {column.places.label} holds non-numeric values: {', '.join(map(repr, events))}. Name "
+            f"those that are likes, as in --positive_values={shlex.quote(max(events, key=len))}, or choose another "
             "--rating_column."
         )
-
-    folded = distinct.to_pandas().str.casefold()
-    is_positive = folded.isin([value.casefold() for value in positive_values]).to_numpy()
-    if is_log and (missing := [value for value in positive_values if not folded.eq(value.casefold()).any()]):
-        raise DataError(
-            f"'{column.name}' in {column.places.label} never says '{missing[0]}'.{suggestion(missing[0], values)} "
-            f"Its values are {', '.join(map(repr, values[:20]))}. Correct --positive_values."
-        )
-    if not is_positive.any() and not np.isnan(as_numbers(column)).any():
-        return _ratings(column, None, is_log)  # The option is meant for another table.
-    column.refuse(column.equals(""), "empty values", "Fill them in or remove those rows.")
-    return is_positive[codes].astype(np.float64), Feedback.YES_NO
 
 
 def _best_times(columns: list[Column], remarks: list[str]) -> tuple[str, np.ndarray] | None:

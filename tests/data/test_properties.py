@@ -68,7 +68,7 @@ def assert_same(rows, log):
 
 
 @seeded
-@given(logs(), st.data(), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.sampled_from([7, 2**22]))
+@given(logs(), st.data(), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.sampled_from([7, 2**20]))
 def test_any_delimited_file_reads_back_the_same(monkeypatch, log, data, encoding, block_size):
     monkeypatch.setattr(File.blocks, "__defaults__", (block_size,))
     text, options = data.draw(delimited(log))

@@ -36,8 +36,8 @@ def holds_flags(column: Column) -> bool:
     return column.texts[0].as_py().lower() in _FLAGS and bool(column.matches("|".join(_FLAGS)).all())
 
 
-def checked_ratings(column: Column) -> np.ndarray:
-    ratings = as_numbers(column)
+def checked_ratings(column: Column, ratings: np.ndarray) -> np.ndarray:
+    """``ratings``, which are the column as numbers, if none is missing."""
     remedy = "Fix them, remove those rows or choose another rating column."
     column.refuse(np.isnan(ratings), "empty or non-numeric values", remedy)
     return ratings
@@ -70,4 +70,4 @@ def _parsed(texts: pd.Series) -> np.ndarray:
 
 
 def _finite(numbers: np.ndarray) -> np.ndarray:
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+    return np.where(np.isinf(numbers), np.nan, numbers) if np.isinf(numbers).any() else numbers

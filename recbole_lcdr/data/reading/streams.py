@@ -18,7 +18,7 @@ import pyarrow as pa
 from recbole_lcdr.data.reading import limits
 from recbole_lcdr.errors import DataError
 
-_BLOCK_CHARACTERS = 2**22
+_BLOCK_CHARACTERS = 2**20
 _DECOMPRESSORS: dict[str, Callable[..., object]] = {
     ".gz": gzip.open,
     ".bz2": bz2.open,

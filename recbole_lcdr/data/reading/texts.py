@@ -23,7 +23,7 @@ def text_of(value: object) -> str:
         return ""
     if isinstance(value, float | np.floating):
         limits = np.finfo(type(value))
-        if abs(value) >= 2.0 ** (limits.nmant + 1):
+        if abs(float(value)) >= 2.0 ** (limits.nmant + 1):
             # Too large to be exact. Showing only the sure digits lets the check of ids see that.
             return f"{value:.{limits.precision}e}"
         return str(int(value) if value.is_integer() else value)
