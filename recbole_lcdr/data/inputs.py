@@ -75,15 +75,18 @@ def read_history(source: object, options: FileOptions, known: Known, scale: Scal
     return rows.frame.assign(rating=rows.ratings_on(scale, remedy))
 
 
-def read_randomized(source: object, options: FileOptions, known: Known, threshold: float | None) -> pd.DataFrame:
+def read_randomized(source: object, options: FileOptions, known: Known, likes: float | Scale | None) -> pd.DataFrame:
     """``user_id``, ``item_id``, ``rating`` and ``label`` (0 or 1), and ``time`` and ``propensity`` if it has them.
 
-    ``threshold`` is the lowest rating that is a like. Without it the table's own scale decides, if that is certain.
+    ``likes`` is the lowest rating that is a like, or a model's scale, which applies if the table is on it. Otherwise
+    the table's own scale decides, if that is certain.
     """
     rows = read_log_rows(source, "randomized", options, known, may_lack=("user", "item"), needs_ratings=True)
     _warn(rows.losses)
-    lowest_like = 1.0 if rows.feedback is Feedback.YES_NO else rows.scale(threshold).threshold
-    return rows.frame.assign(label=(rows.ratings >= lowest_like).astype(np.float64))
+    if isinstance(likes, Scale):
+        likes = likes.threshold if likes.admits(rows.ratings, rows.columns["rating"]) else None
+    threshold = 1.0 if rows.feedback is Feedback.YES_NO else rows.scale(likes).threshold
+    return rows.frame.assign(label=(rows.ratings >= threshold).astype(np.float64))
 
 
 def read_features(

@@ -104,6 +104,8 @@ def test_randomised_rows_get_labels():
 
     assert labels(None, stars=[3, 5]) == labels(7, rating=[5, 8]) == labels(4, liked=[False, True]) == [0, 1]
     assert "--positive_threshold" in refusal(labels, None, rating=[5, 8])
+    assert labels(Scale(3, 1, 5), stars=[2, 3]) == labels(STARS, click=[0, 1]) == [0, 1]
+    assert "--positive_threshold" in refusal(labels, STARS, rating=[5, 8])
     assert "need a rating" in refusal(labels, None)
     assert "needs one column 'p'" in refusal(labels, None, {"propensity_column": "p"}, click=[0, 1])
 
