@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import TypeVar
 
@@ -28,6 +29,11 @@ def machine_cores() -> int:
 
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return min(joblib.cpu_count(), int(limit) if limit.isdecimal() and int(limit) else joblib.cpu_count())
+
+
+def at_most(cores: int) -> AbstractContextManager[object]:
+    """Within this block, BLAS and ``map_on_cores`` use no more than ``cores``."""
+    return _blas().limit(limits=min(cores, n_cores()))
 
 
 def map_on_cores(work: Callable[[Part], Result], parts: Sequence[Part], n_threads: int | None = None) -> list[Result]:

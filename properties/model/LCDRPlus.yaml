@@ -4,6 +4,8 @@ parts: [exposure]
 settings:
   alignment_weight: 0.9
   learn_prior_mean: true
+  vae_min_gain: 0.02 # Phase one is one signal among many here, and its last epochs change no list.
+  vae_refine_epochs: 0
   embedding_size: 16
   epochs: 12
   ridge_sweeps: 3

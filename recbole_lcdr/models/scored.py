@@ -12,9 +12,9 @@ from recbole.data.interaction import Interaction
 from torch import Tensor, nn
 
 from recbole_lcdr.bridge.training_data import TrainingData
+from recbole_lcdr.cores import at_most
 from recbole_lcdr.models.base import DebiasModel
 from recbole_lcdr.scoring import Histories, ItemProfiles, UserProfiles, all_scores, pair_scores
-from recbole_lcdr.signals.cores import at_most
 from recbole_lcdr.signals.log import Log
 from recbole_lcdr.signals.scorer import BlendedScorer
 from recbole_lcdr.training.sweeps import Sweep

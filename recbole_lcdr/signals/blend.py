@@ -7,6 +7,8 @@ import numpy as np
 
 from recbole_lcdr.signals.log import Log
 
+_NEWCOMER_SHARE = 0.5
+
 
 @dataclass(frozen=True)
 class Weight:
@@ -35,18 +37,22 @@ class Blend:
         weights: By ``view_key``. A view that is not listed does not count.
         standardises: Whether each user's scores from each view are first brought to the same spread.
         typical_length: The length of a history that is halfway between short and long.
+        shortest_length: Hardly any validated user had a shorter history. One who does is a newcomer, and gets part
+            of the weights of a user with none.
     """
 
     weights: dict[str, Weight]
     standardises: bool = False
     typical_length: float = 1.0
+    shortest_length: float = 1.0
 
     def user_weights(self, key: str, log: Log) -> np.ndarray:
         """Each user's weight for the view ``key``."""
         weight = self.weights[key]
         short, long = weight.untimed if log.times is None else weight.timed
         between = short + (long - short) * longness(log.lengths, self.typical_length)
-        return np.where(log.lengths > 0, between, weight.empty).astype(np.float32)
+        newness = _NEWCOMER_SHARE * (1 - log.lengths / self.shortest_length).clip(min=0)
+        return np.where(log.lengths > 0, between + newness * weight.empty, weight.empty).astype(np.float32)
 
 
 def view_key(signal: str, view: str) -> str:

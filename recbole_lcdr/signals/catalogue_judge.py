@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import log_softmax
 
+from recbole_lcdr.cores import n_cores
 from recbole_lcdr.signals.blend import Blend, Weight, inverse, longness, view_key
-from recbole_lcdr.signals.cores import n_cores
 from recbole_lcdr.signals.judge import Judge, Study
 from recbole_lcdr.signals.log import Log
 from recbole_lcdr.signals.roles import TIMED_ROLES
@@ -68,7 +68,7 @@ class CatalogueJudge(Judge):
         limits = np.r_[log.lengths[whole], (_LONGEST_SHORTENED ** rng.random(len(shortened))).round()]
         histories = log.of_users(cases)
         self.log = histories.where(histories.later < limits[histories.users])
-        self.typical_length = float(np.median(log.lengths[log.lengths > 0]))
+        self._shortest, self._typical = map(float, np.percentile(log.lengths[log.lengths > 0], [5, 50]))
         self._hidden, self._held_out = histories.shown, held_out.of_users(cases)
         n_likes = self._held_out.user_sums(self._held_out.labels > 0)
         self._like_weights = np.where(np.arange(len(cases)) < len(whole), 1, _SHORTENED_WEIGHT) / np.sqrt(n_likes)
@@ -107,7 +107,7 @@ class CatalogueJudge(Judge):
                 untimed = self._fit({key: columns[key] for key in keys if not key.endswith(TIMED_ROLES)})[0]
         weights = {key: Weight(timed[key], untimed.get(key, (0, 0)), _WITHOUT_HISTORY.get(key, 0)) for key in keys}
         signals = {study.name: study.signal for study in studies}
-        return BlendedScorer(self.log.n_items, signals, Blend(weights, True, self.typical_length))
+        return BlendedScorer(self.log.n_items, signals, Blend(weights, True, self._typical, self._shortest))
 
     def _rated(self) -> _Contests:
         """Each history's latest held-out pairs, liked or not."""
@@ -141,7 +141,7 @@ class CatalogueJudge(Judge):
         tables = [_centred(part, contest) for part, contest in zip(parts, self._contests, strict=True)]
         scales = inverse(tables[0].reshape(len(columns), -1).std(axis=1))
         # The second half of the features is the first, tilted by the history's length.
-        tilts = longness(self.log.lengths, self.typical_length).astype(np.float32) - 0.5
+        tilts = longness(self.log.lengths, self._typical).astype(np.float32) - 0.5
         features = []
         for table, contest in zip(tables, self._contests, strict=True):
             table *= scales[:, None, None]

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from recbole_lcdr.cores import map_on_cores
 from recbole_lcdr.ridge import solve_ridges
 from recbole_lcdr.scoring import ItemProfiles, UserProfiles, pair_scores
-from recbole_lcdr.signals.cores import map_on_cores
 
 _ENTRIES_PER_TASK = 2**18
 

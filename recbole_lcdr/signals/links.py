@@ -7,9 +7,9 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import csc_array, csr_array, vstack
 
+from recbole_lcdr.cores import map_on_cores
 from recbole_lcdr.signals.base import LinkSignal, scaled
 from recbole_lcdr.signals.blocks import Block
-from recbole_lcdr.signals.cores import map_on_cores
 from recbole_lcdr.signals.log import Log
 from recbole_lcdr.signals.roles import in_role
 
