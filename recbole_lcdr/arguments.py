@@ -50,6 +50,7 @@ class _Source(TypedDict, total=False):
     benchmark_filename: str | Sequence[str] | None
     load_col: Mapping[str, Any] | str | None
     unload_col: Mapping[str, Any] | str | None
+    unused_col: Mapping[str, Any] | str | None
     seq_separator: str
     test_share: float
     eval_args: Mapping[str, Any] | str | None
@@ -244,13 +245,13 @@ class TuneArguments(_Training, total=False):
 class EvaluateArguments(_Source, FileArguments, total=False):
     """The keywords of ``evaluate``."""
 
-    dataset: str | Sequence[str]
-    split_seed: int | str | Sequence[int]
+    dataset: str
+    split_seed: int
     overwrite: bool
     significance: float
     lists: Any
     model_dir: FilePath | str | Sequence[FilePath] | None
     randomized: Any
     baseline: str | None
-    k: int
+    k: int | None
     output_dir: FilePath | None

@@ -77,7 +77,7 @@ def _arguments() -> str:
             bases.append("FileArguments")
             options = {key: kind for key, kind in options.items() if key not in files}
         if known.reads_data:
-            options = (_SEVERAL if "baseline" in options else which_rows) | options
+            options = (_SEVERAL if known.trains and "baseline" in options else which_rows) | options
         if command == "convert":
             del options["dataset"]  # It is that function's first argument.
         if known.reads_data:

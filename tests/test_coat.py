@@ -7,7 +7,7 @@ from sklearn.metrics import ndcg_score
 from support import RAW_PATH
 
 from recbole_lcdr import train
-from recbole_lcdr.data.audit import audit
+from recbole_lcdr.protocols.audit import audit
 from recbole_lcdr.protocols.choice import load_split
 from recbole_lcdr.settings.resolve import resolve_data
 

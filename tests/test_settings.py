@@ -14,7 +14,7 @@ from recbole_lcdr.settings.properties import properties
 
 
 def settings_of(command="train", **arguments):
-    return plan(command, arguments).settings[0]
+    return plan(command, arguments).settings[0].flat()
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_text_is_never_evaluated():
 
 def test_a_comparison_gives_each_key_to_the_models_that_honour_it():
     arguments = {"models": "lcdr,ease", "alignment_weight": 0.2, "model_settings": "{mf: {epochs: 3}}"}
-    mf, lcdr, ease = plan("compare", arguments).settings
+    mf, lcdr, ease = (settings.flat() for settings in plan("compare", arguments).settings)
     assert (mf["epochs"], lcdr["epochs"], lcdr["alignment_weight"]) == (3, 100, 0.2)
     assert "alignment_weight" not in mf and "epochs" not in ease
 
@@ -88,4 +88,4 @@ def test_stored_defaults_are_all_honoured(dataset):
     for name in builtin_names():
         settings = settings_of(dataset=dataset, model=name)
         assert find_model(name).defaults.keys() == find_model(name).schema.model_fields.keys()
-        assert tailored.get("model_settings", {}).get(name, {}).items() <= settings.flat().items()
+        assert tailored.get("model_settings", {}).get(name, {}).items() <= settings.items()

@@ -1,7 +1,7 @@
 """RecBole's ``Dataset``, filled from a ``Split``."""
 
 import copy
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from recbole.data.dataset import Dataset as RecBoleDataset
@@ -70,11 +70,6 @@ class Dataset(RecBoleDataset):
     def catalog(self) -> Catalog:
         """Its ids and features."""
         return self.data.catalog
-
-    def __getattr__(self, name: str) -> Any:  # TRANSITIONAL
-        if name == "data" or name.startswith("_"):
-            raise AttributeError(name)
-        return getattr(self.data, name)
 
     def build(self) -> list[Self]:
         """The training, validation and test sets. None of them can reach a later one's rows."""

@@ -62,10 +62,6 @@ class TrainingData:
         return len(self.rows)
 
     @property
-    def evaluation(self) -> str:  # TRANSITIONAL
-        return self.protocol.kind
-
-    @property
     def user_num(self) -> int:
         """The number of users, with the padding row."""
         return len(self.catalog.user_ids) + 1

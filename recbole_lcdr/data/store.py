@@ -34,7 +34,7 @@ def load_tables(settings: SourceSettings, extra_columns: Sequence[str] = ()) -> 
     data, folder = settings.data, folder_of(settings.data)
     manifest = Manifest.read(folder)
     if settings.simulator is not None and (manifest is None or manifest.origin != settings.simulator.model_dump()):
-        return simulate(settings)
+        return simulate(settings.simulator)
     if manifest is None and any(folder.glob("*.inter")):
         return AtomicFolder(folder, data.dataset, data).read(extra_columns)
     if manifest is None and data.dataset == "ml-100k":

@@ -91,7 +91,7 @@ def _convert_built_in(options: ConvertOptions, settings: SourceSettings) -> Conv
         if settings.simulator is None:
             tables, origin = read_publisher(settings)
         else:
-            tables, origin = simulate(settings), settings.simulator.model_dump()
+            tables, origin = simulate(settings.simulator), settings.simulator.model_dump()
         if settings.data.positive_threshold is not None:
             tables.threshold = settings.data.positive_threshold
         return _check_and_write(tables, settings, origin)

@@ -30,7 +30,7 @@ class _Frames(RecBoleDataset):
 
     def __init__(self, frames: dict[FeatureSource, pd.DataFrame], settings: SourceSettings, **changes: Any) -> None:
         self._frames = frames
-        own = {"benchmark_filename": None, "numerical_features": [], "unused_col": None}
+        own: dict[str, Any] = {"benchmark_filename": None, "numerical_features": [], "unused_col": None}
         super().__init__(defaultdict(lambda: None, settings.flat() | own | changes))
 
     def _from_scratch(self) -> None:

@@ -79,10 +79,6 @@ class Split:
     unused_randomized: Rows | None = None
 
     @property
-    def evaluation(self) -> Kind:  # TRANSITIONAL
-        return self.protocol.kind
-
-    @property
     def log(self) -> Rows:
         """The whole log."""
         return self.train + self.held_out

@@ -100,8 +100,7 @@ def _builtin(name: str) -> ModelEntry:
     for layer in [*(properties(f"part/{part}") for part in own.get("parts", [])), own]:
         defaults |= layer.get("settings", {})
         space |= layer.get("search_space", {})
-    by_default = "training:GradientSettings" if "learner" in defaults else "training:MethodSettings"  # TRANSITIONAL
-    schema = _imported(f"recbole_lcdr.settings.{own.get('schema', by_default)}")
+    schema = _imported(f"recbole_lcdr.settings.{own['schema']}")
     source = f"recbole_lcdr.models.{own['class']}"
     return ModelEntry(name, name, source, schema, defaults, space, name, own.get("information", "log"))
 

@@ -44,14 +44,6 @@ class Section(BaseModel):
             raise ConfigError(f"unknown setting '{min(unknown)}'.")
         return self.checked(dict(iter(self)) | changes)
 
-    def __getitem__(self, key: str) -> Any:  # TRANSITIONAL
-        if key not in type(self).model_fields:
-            raise KeyError(key)
-        return getattr(self, key)
-
-    def __or__(self, other: Mapping[str, Any]) -> dict[str, Any]:  # TRANSITIONAL
-        return dict(iter(self)) | dict(other)
-
 
 def checked_like(default: Any, key: str, value: Any) -> Any:
     """``value`` in the type of ``default``, for a setting that has no class to describe it."""
@@ -61,8 +53,9 @@ def checked_like(default: Any, key: str, value: Any) -> Any:
     if default is None or value is None:
         return value
     is_number = isinstance(default, int | float) and not isinstance(default, bool)
+    kind: Any = type(default) | float if is_number else type(default)
     try:
-        return TypeAdapter(type(default) | float if is_number else type(default)).validate_python(value)
+        return TypeAdapter(kind).validate_python(value)
     except ValidationError:
         raise ConfigError(f"{key} is {value!r}: it should be like its default, {default!r}.") from None
 

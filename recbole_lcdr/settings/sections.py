@@ -1,7 +1,7 @@
 """The checked settings of a data set, and of one model's run on it."""
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -39,24 +39,6 @@ class SourceSettings:
 
     def _sections(self) -> dict[str, Section]:
         return {name: value for name, value in vars(self).items() if isinstance(value, Section)}
-
-    def __getitem__(self, key: str) -> Any:  # TRANSITIONAL
-        return self.model if key == "model" else self.flat()[key]  # type: ignore[attr-defined]
-
-    def keys(self) -> Any:  # TRANSITIONAL
-        return self.flat().keys()
-
-    def items(self) -> Any:  # TRANSITIONAL
-        return self.flat().items()
-
-    def __iter__(self) -> Iterator[str]:  # TRANSITIONAL
-        return iter(self.flat())
-
-    def get(self, key: str, default: Any = None) -> Any:  # TRANSITIONAL
-        return self[key] if key in self.flat() else default
-
-    def __or__(self, changes: Mapping[str, Any]) -> Self:  # TRANSITIONAL
-        return self.replace(**changes)
 
 
 @dataclass(frozen=True)

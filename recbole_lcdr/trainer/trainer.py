@@ -22,7 +22,6 @@ from recbole_lcdr.evaluation.judge import Judge, Measurement
 from recbole_lcdr.evaluation.stopping import StoppingMeasure, stopping_measure
 from recbole_lcdr.models.base import DebiasModel
 from recbole_lcdr.models.stock import adapted, build_stock_model
-from recbole_lcdr.nn.autoencoders import Gaussian
 from recbole_lcdr.protocols.split import Task
 from recbole_lcdr.seeding import seeded
 from recbole_lcdr.settings.run import ERROR_METRICS
@@ -30,7 +29,7 @@ from recbole_lcdr.trainer.curves import Curves
 from recbole_lcdr.trainer.phase_two import PHASE_TWO, phase_two
 from recbole_lcdr.trainer.scores import ModelScores
 from recbole_lcdr.training.checkpoint import Checkpoints
-from recbole_lcdr.training.phase import Phase, PhaseLog
+from recbole_lcdr.training.phase import Phase
 
 
 def build_model(config: Config, train: Dataset) -> GeneralRecommender:
@@ -74,14 +73,6 @@ class Trainer(AbstractTrainer):
         """The model, in an adapter if it is a plain RecBole one."""
         assert self._method is not None, "an adapter is made when the trainer first meets data"
         return self._method
-
-    @property
-    def histories(self) -> dict[str, PhaseLog]:  # TRANSITIONAL
-        return self.method.phase_logs
-
-    @property
-    def posteriors(self) -> list[Gaussian]:  # TRANSITIONAL
-        return self.method.posteriors
 
     def fit(
         self,

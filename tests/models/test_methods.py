@@ -208,7 +208,7 @@ def test_proxies_reach_the_code_only_through_the_ivae(name, settings, proxies_ma
 def test_phase_two_draws_the_confounder_but_leaves_its_posterior_alone():
     trainer, rows, _, _ = fitted("iDCF")
     confounder, users = trainer.model.confounder, rows.batch.users[:1]
-    assert torch.equal(confounder.mean[1:], trainer.posteriors[0].mean)
+    assert torch.equal(confounder.mean[1:], trainer.method.posteriors[0].mean)
     assert torch.equal(confounder.eval().user_blocks(users)[0], confounder.mean[users])
     spread = torch.cat([confounder.train().user_blocks(users)[0] for _ in range(6000)]).std(0)
     torch.testing.assert_close(spread, confounder.spread[users[0]] / 10**0.5, rtol=0.05, atol=0)

@@ -69,7 +69,7 @@ def test_no_user_is_in_both_validation_and_test(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_holding_out_loses_no_row_and_leaks_none(seed):
     split = load(**SMALL | {"sim_random_items": 0}, split_seed=seed)
-    assert split.evaluation == "held_out" and split.test_is_unseen.all()
+    assert split.protocol.kind == "held_out" and split.test_is_unseen.all()
     everything = np.sort((split.train + split.valid + split.test).pairs())
     assert np.array_equal(everything, np.sort(load(**SMALL).train.pairs()))
 
@@ -88,7 +88,7 @@ def test_the_simulator_survives_conversion_and_follows_its_knobs():
     ("relation", "low", "high"), [("agrees", 0.4, 2), ("ignores", -0.2, 0.2), ("opposes", -2, -0.4)]
 )
 def test_exposure_relates_to_preference_as_asked(relation, low, high):
-    tables = simulate(resolve_data({"sim_exposure": relation}))
+    tables = simulate(resolve_data({"sim_exposure": relation}).simulator)
     assert low < tables.log["rating"].mean() - tables.randomized["rating"].mean() < high
     assert not tables.randomized.duplicated(["user_id", "item_id"]).any()
 

@@ -22,7 +22,7 @@ def test_seeds_repeat_in_both_phases_and_leave_the_split_alone():
     for seed in (1, 1, 2):
         forget_fits()
         trainer, _, _, test = fitted(seed=seed)
-        runs.append((trainer.posteriors[0].mean, trainer.model.factors.users.weight, test.batch.users))
+        runs.append((trainer.method.posteriors[0].mean, trainer.model.factors.users.weight, test.batch.users))
     assert [torch.equal(a, b) for a, b in zip(runs[0], runs[1], strict=True)] == [True, True, True]
     assert [torch.equal(a, b) for a, b in zip(runs[0], runs[2], strict=True)] == [False, False, True]
 
@@ -30,17 +30,17 @@ def test_seeds_repeat_in_both_phases_and_leave_the_split_alone():
 def test_a_reused_phase_one_changes_nothing():
     first = fitted(embedding_size=4)[0]
     reused, _, _, test = fitted()
-    assert reused.histories["phase one"] is first.histories["phase one"]
+    assert reused.method.phase_logs["phase one"] is first.method.phase_logs["phase one"]
     forget_fits()
     assert torch.equal(fitted()[0].scores(test), reused.scores(test))
-    assert fitted(alignment_weight=0.1)[0].histories["phase one"].scores != first.histories["phase one"].scores
+    assert fitted(alignment_weight=0.1)[0].method.phase_logs["phase one"].scores != first.method.phase_logs["phase one"].scores
 
 
 def test_both_phases_stop_early_and_keep_their_best_epoch():
     trainer, _, valid, _ = fitted(
         epochs=500, stopping_step=3, vae_epochs=500, vae_stopping_step=4, vae_min_gain=0, learning_rate=0.02
     )
-    first, second = trainer.histories.values()
+    first, second = trainer.method.phase_logs.values()
     assert (len(first.scores) - first.best_epoch, len(second.scores) - second.best_epoch) == (4, 3)
     assert first.best_score == min(first.scores)
     assert trainer.evaluate(valid)["ndcg@5"] == max(second.scores) != second.scores[-1]

@@ -1,14 +1,13 @@
 """A simulated log with a known confounder. Its cost follows the number of rows, not users x items."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from recbole_lcdr.data.tables import MAX_ROWS, Tables, numbered_rows
 from recbole_lcdr.errors import ConfigError
+from recbole_lcdr.settings.data import SimulatorSettings
 
 _CLASSES = 5
 _CHUNK_ROWS = 2**19
@@ -29,21 +28,22 @@ class World:
     rating_noise: float
 
 
-def simulate(settings: Mapping[str, Any]) -> Tables:
-    n_users, n_items, n_random = settings["sim_users"], settings["sim_items"], settings["sim_random_items"]
-    if n_users * (n_items * settings["sim_density"] + n_random) > MAX_ROWS:
+def simulate(settings: SimulatorSettings) -> Tables:
+    """A log, randomised rows, one feature of each user and item, and the true confounder."""
+    n_users, n_items, n_random = settings.sim_users, settings.sim_items, settings.sim_random_items
+    if n_users * (n_items * settings.sim_density + n_random) > MAX_ROWS:
         raise ConfigError(f"the simulation would pass the limit of {MAX_ROWS:,} rows. Lower sim_density or sim_users.")
     if n_random > n_items:
         raise ConfigError(f"sim_random_items is {n_random}, but there are only {n_items} items.")
     # Separate streams, so that turning one knob leaves the rest of the world as it was.
-    world_rng, log_rng, random_rng, proxy_rng, link_rng = np.random.default_rng(settings["sim_seed"]).spawn(5)
-    world = (_idcf_world if settings["sim_preset"] == "idcf" else _standard_world)(world_rng, n_users, n_items)
+    world_rng, log_rng, random_rng, proxy_rng, link_rng = np.random.default_rng(settings.sim_seed).spawn(5)
+    world = (_idcf_world if settings.sim_preset == "idcf" else _standard_world)(world_rng, n_users, n_items)
     appeal = 0.6 * (world.quality - world.quality.mean()) / world.quality.std() + 0.8 * link_rng.normal(size=n_items)
-    if settings["sim_exposure"] == "ignores":
+    if settings.sim_exposure == "ignores":
         world.exposure_loadings, appeal = link_rng.permutation(world.exposure_loadings), link_rng.permutation(appeal)
-    elif settings["sim_exposure"] == "opposes":
+    elif settings.sim_exposure == "opposes":
         world.exposure_loadings, appeal = -world.exposure_loadings, -appeal
-    world.rating_loadings = world.rating_loadings * settings["sim_confounding"]
+    world.rating_loadings = world.rating_loadings * settings.sim_confounding
 
     everywhere = _affinity(
         world, world_rng.integers(n_users, size=10**5), world_rng.integers(n_items, size=10**5), world_rng
@@ -55,9 +55,9 @@ def simulate(settings: Mapping[str, Any]) -> Tables:
         affinity = np.concatenate([_affinity(world, users[chunk], items[chunk], rng) for chunk in chunks])
         return numbered_rows(users, items, np.clip(np.ceil(5 * (affinity - low) / (high - low)), 1, 5))
 
-    log = rated(*_exposed_pairs(world, np.exp(settings["sim_popularity_skew"] * appeal), settings, log_rng), log_rng)
+    log = rated(*_exposed_pairs(world, np.exp(settings.sim_popularity_skew * appeal), settings, log_rng), log_rng)
     randomized = rated(*_random_pairs(n_users, n_items, n_random, random_rng), random_rng) if n_random else None
-    is_redrawn = proxy_rng.random(n_users) < settings["sim_proxy_noise"]
+    is_redrawn = proxy_rng.random(n_users) < settings.sim_proxy_noise
     proxy = np.where(is_redrawn, proxy_rng.integers(_CLASSES, size=n_users), world.classes)
     user_ids, item_ids = pd.RangeIndex(n_users).astype(str), pd.RangeIndex(n_items).astype(str)
     return Tables(
@@ -116,12 +116,12 @@ def _affinity(world: World, users: np.ndarray, items: np.ndarray, rng: np.random
 
 
 def _exposed_pairs(
-    world: World, popularity: np.ndarray, settings: Mapping[str, Any], rng: np.random.Generator
+    world: World, popularity: np.ndarray, settings: SimulatorSettings, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Offer each pair with a chance that follows popularity, then accept it with σ(exposure logit)."""
     n_users, n_items = len(world.classes), len(popularity)
     # Poisson draws with repeats removed are independent Bernoulli draws with this chance.
-    rates = -np.log1p(-np.minimum(2 * settings["sim_density"] * popularity / popularity.mean(), 0.95))
+    rates = -np.log1p(-np.minimum(2 * settings.sim_density * popularity / popularity.mean(), 0.95))
     users_per_chunk = max(1, int(_CHUNK_ROWS / rates.sum()))
     kept = []
     for first in range(0, n_users, users_per_chunk):
@@ -131,7 +131,7 @@ def _exposed_pairs(
         pairs = pairs[np.diff(pairs, prepend=-1) > 0]
         logits = np.einsum("ij,ij->i", world.confounder[pairs // n_items], world.exposure_loadings[pairs % n_items])
         logits = np.maximum(logits, world.negative_slope * logits)
-        logits += settings["sim_exposure_noise"] * rng.normal(size=len(pairs))
+        logits += settings.sim_exposure_noise * rng.normal(size=len(pairs))
         kept.append(pairs[rng.logistic(size=len(pairs)) < logits])
     return np.divmod(np.concatenate(kept), n_items)
 

@@ -1,3 +1,0 @@
-"""TRANSITIONAL"""
-
-from recbole_lcdr.protocols.audit import EVALUATION_NOTES, audit, audit_lines  # noqa: F401
