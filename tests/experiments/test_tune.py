@@ -175,6 +175,7 @@ def test_a_cluster_without_the_data_survives_the_loss_of_a_node(tmp_path, monkey
 
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # Else the other tests would starve its workers.
     convert("shop", interactions=read_example("ratings"), randomized=read_example("randomized"))
     Path("nodes").mkdir()
     cluster = Cluster(
