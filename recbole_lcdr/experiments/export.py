@@ -128,8 +128,11 @@ def _no_history(like: Histories) -> Histories:
 
 def _seen(split: Split, trained: np.ndarray) -> csr_array:
     """The marks of the ``trained`` users' pairs, and an empty row for the unknown user."""
-    was_drawn = (split.valid.labels == 0) & (split.protocol.valid_candidates == "sampled")
-    learnt, others = [split.train, split.valid[~was_drawn]], [split.held_out, split.randomized]
+    # Sampled dislikes were never shown, and the user's own pre-split files say nothing of what to hide.
+    validated = (
+        split.valid if split.protocol.kind == "randomized" else split.valid[split.valid.is_among(split.held_out)]
+    )
+    learnt, others = [split.train, validated], [split.held_out, split.randomized]
     marks = [*(row_marks(rows.labels, is_learnt=True) for rows in learnt), *(row_marks(rows.labels) for rows in others)]
     users = np.concatenate([rows.users for rows in learnt + others])
     items = np.concatenate([rows.items for rows in learnt + others])
