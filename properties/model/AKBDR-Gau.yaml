@@ -9,3 +9,4 @@ settings:
   balance_functions: 3
   balance_learning_rate: 0.01
   balance_weight_decay: 0.1
+  balance_interval: ~

@@ -76,7 +76,8 @@ class AKBDRGau(DRJL):
 
     def sweeps(self) -> list[Sweep]:
         rates = self.settings.balance_learning_rate, self.settings.balance_weight_decay
-        return [Sweep([Step([self.weight_model], self.balance_loss, *rates), *self.joint_steps()])]
+        every = self.settings.batches_per_balance_step(len(self.data))
+        return [Sweep([Step([self.weight_model], self.balance_loss, *rates, every=every), *self.joint_steps()])]
 
     def _most_telling(self, batch: Batch, kernels: Tensor) -> Tensor:
         """The columns of ``kernels`` with the largest coefficients in a ridge regression of the current error."""

@@ -158,3 +158,11 @@ class ConfounderTerm(Term):
 
     def item_blocks(self, items: Tensor) -> list[Tensor]:
         return [self.items(items)]
+
+    def forward(self, users: Tensor, items: Tensor) -> Tensor:
+        if not self.items.is_recording:
+            return super().forward(users, items)
+        [codes] = self.user_blocks(users)
+        scores = self.items.read(items).mul_(codes).sum(dim=1).requires_grad_()
+        self.items.record(items, scores, slopes=codes)
+        return scores.clone()

@@ -71,7 +71,14 @@ class AKBDRSettings(DRSettings):
     balance_functions: int = Field(ge=1, le=64, description="Kernel functions balanced in each batch")
     balance_learning_rate: Positive = Field(description="The weight model's step size")
     balance_weight_decay: Weight = Field(description="The weight model's L2 term")
+    balance_interval: Count | None = Field(
+        description="Batches between the weight model's steps; default 1, or 4 above 250,000 rows"
+    )
     kernel_scale: Positive = Field(description="κ in the Gaussian kernel")
+
+    def batches_per_balance_step(self, n_rows: int) -> int:
+        """For a log of ``n_rows``. The weight model is small, and a large log gives it steps to spare."""
+        return self.balance_interval or (4 if n_rows > LARGE_LOG else 1)
 
 
 class InvPrefSettings(MFSettings):

@@ -7,7 +7,7 @@ from torch import nn
 
 from recbole_lcdr.nn import optimizer
 from recbole_lcdr.nn.table import Table
-from recbole_lcdr.nn.terms import Factors, FeatureTerm
+from recbole_lcdr.nn.terms import ConfounderTerm, Factors, FeatureTerm
 
 
 def trained_both_ways(n_rows, batch_size, steps, learning_rate, weight_decay):
@@ -48,6 +48,10 @@ def small_term(kind):
     torch.manual_seed(0)
     if kind == "factors":
         return Factors(300, 200, 6)
+    if kind == "confounder":
+        term = ConfounderTerm(300, 200, size=3, draws=1)
+        term.mean.normal_()
+        return term
     codes = torch.stack([torch.randint(1, 4, (300,)), torch.randint(4, 9, (300,))], dim=1)
     return FeatureTerm(codes, torch.tensor([0, 1]), n_codes=9, n_items=200, size=3)
 
@@ -56,7 +60,7 @@ def pair_loss(score, users, items):
     return (score(users, items) - (users % 2 == items % 2).float()).square().mean()
 
 
-@pytest.mark.parametrize("kind", ["factors", "features"])
+@pytest.mark.parametrize("kind", ["factors", "features", "confounder"])
 @pytest.mark.parametrize("batch_size", [16, 1500])
 def test_hand_written_derivatives_are_autograds(kind, batch_size):
     ours, theirs = small_term(kind), small_term(kind)
