@@ -115,6 +115,7 @@ class _Training(_Source, total=False):
     balance_functions: int
     balance_learning_rate: float
     balance_weight_decay: float
+    balance_interval: int | None
     kernel_scale: float
     randomized_share: float
     imputation_weight: float

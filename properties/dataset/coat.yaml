@@ -18,3 +18,4 @@ model_settings:
   Mulfact-IPS: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
   VAE-iVAE: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-5}
   LCDR: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-4}
+  EASE: {reg_weight: 250}
