@@ -13,7 +13,7 @@ nav:
   - Your own log: [own-data.md, serving.md, evidence.md]
   - Research: [study.md, extending.md, tuning.md, recbole.md]
   - Reference: [settings.md, reference.md, data.md, protocols.md, output.md, api.md]
-  - Methods: [method.md, lcdr-plus.md]
+  - Methods: [method.md, baselines.md, lcdr-plus.md]
   - Measurements: [results.md, performance.md]
 
 validation:
