@@ -26,8 +26,10 @@ def item_blocks(matrix: csr_array, size: int) -> list[Block]:
         return [Block(np.arange(n_items), n_items)]
     by_item = scaled(matrix, rows=(matrix.sum(axis=1) + 1) ** -0.5).T.tocsr()
     damping = (by_item.sum(axis=1) + 1) ** -0.25
+    # One more pass through the graph lets the strong directions outweigh the weak.
+    places = unit_rows(by_item @ (by_item.T @ leading_directions(matrix, _MAP_WIDTH)))
     blocks = []
-    for core in _bisected(unit_rows(leading_directions(matrix, _MAP_WIDTH)), size // 2):
+    for core in _bisected(places, size // 2):
         closeness = by_item @ (damping[core] @ by_item[core])
         closeness[core] = -1
         neighbours = np.argpartition(-closeness, size - len(core))[: size - len(core)]

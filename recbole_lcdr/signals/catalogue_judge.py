@@ -27,6 +27,7 @@ _MOST_USERS, _MOST_SHORTENED, _LONGEST_SHORTENED = 2500, 500, 20
 _SHORTENED_WEIGHT = 0.5
 _CANDIDATES, _RATED = 100, 16
 _RATED_WEIGHT = 0.3
+_CHARGE = 2.0  # Twice Akaike's, since one user's likes are not independent draws.
 _NEWTON_STEPS, _TOLERANCE = 30, 0.05
 
 
@@ -163,7 +164,7 @@ def _softmax_fit(features: list[np.ndarray], contests: list[_Contests], prior: n
     """Newton's method on the likelihood of the wins, for [features, cases, places] tables.
 
     Returns:
-        The weights, and the log-likelihood less Akaike's charge for each that the data, not the prior, decide.
+        The weights, and the log-likelihood less a charge for each that the data, not the prior, decide.
     """
 
     def log_chances(weights: np.ndarray) -> list[np.ndarray]:
@@ -190,4 +191,5 @@ def _softmax_fit(features: list[np.ndarray], contests: list[_Contests], prior: n
         if gradient @ step <= _TOLERANCE:
             break
         weights = weights + step
-    return weights, reached - (len(prior) - _PRIOR_STRENGTH * np.trace(np.linalg.inv(curvature)))
+    n_decided = len(prior) - _PRIOR_STRENGTH * np.trace(np.linalg.inv(curvature))
+    return weights, reached - _CHARGE * n_decided

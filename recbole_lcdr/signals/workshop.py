@@ -90,7 +90,7 @@ class Workshop:
     def usual_ridge(self) -> RidgeSettings:
         """Where a search starts. Mere likes need unseen items as dislikes, with as much weight in all."""
         if self.log.likes_only:
-            return RidgeSettings(background=1.0, level=-1.0, graded=0.0)
+            return RidgeSettings(factors=3.0, background=1.0, level=-1.0, graded=0.0)
         return RidgeSettings(graded=self.graded)
 
     @cached_property

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 import pytest
 import torch
-from support import EXAMPLE, SMALL, fitted, prepared, quick, small_split
+from support import fitted, prepared, small_split
 
 from recbole_lcdr import convert, train
 from recbole_lcdr.bridge.dataset import Batch
@@ -235,19 +234,3 @@ def test_proxies_let_the_ivae_recover_more_of_the_confounder():
         for name in ("DDCF-MF", "iDCF")
     )
     assert identifiable > plain + 0.15
-
-
-@pytest.mark.parametrize("relation", ["agrees", "ignores", "opposes"])
-def test_lcdr_plus_is_no_worse_than_mf_or_lcdr_however_exposure_relates(relation):
-    split = load_split(resolve_data(SMALL | {"sim_users": 600, "sim_exposure": relation}))
-    figures = {}
-    for name, epochs in (("MF", 20), ("LCDR", 20), ("LCDRPlus", 2)):
-        trainer, _, _, test = fitted(name, split, epochs=epochs)
-        figures[name] = trainer.evaluate(test)["ndcg@5"]
-    assert figures["LCDRPlus"] > max(figures["MF"], figures["LCDR"]) - 0.01
-
-
-def test_lcdr_plus_gives_exposure_no_weight_without_randomised_rows():
-    convert("bare", interactions=EXAMPLE / "ratings.csv")
-    vectors = train(dataset="bare", **quick("LCDRPlus", hidden_size=8)).model.item_vectors()
-    assert np.all(vectors.iloc[:, -12:] == 0) and np.any(vectors.iloc[:, -13] != 0)

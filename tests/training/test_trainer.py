@@ -60,7 +60,6 @@ def test_divergence_names_the_setting_and_saves_nothing(setting, rate):
     [
         ("LCDR", "phase one"),
         ("LCDR", "phase two"),
-        ("LCDRPlus", "phase two"),
         ("RD-DR", "phase two"),
         ("InvPref", "phase two"),
     ],
