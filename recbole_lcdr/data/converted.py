@@ -97,6 +97,8 @@ def read_converted(
 def write_atomic_file(frame: pd.DataFrame, path: Path) -> None:
     """Cells are quoted only if one of them needs it, which keeps the usual file plain for any reader."""
     fields = dict(_typed(frame[name]) for name in frame)
+    if len({field.rpartition(":")[0] for field in fields}) < frame.shape[1]:
+        raise DataError(f"two of the columns {list(frame)} differ only in spaces, colons or quotes. Rename one.")
     texts = [values.dictionary for values in fields.values() if pa.types.is_dictionary(values.type)]
     needs_quotes = any(pc.any(pc.match_substring_regex(distinct, '[\t"\r\n]')).as_py() for distinct in texts)
     options = pyarrow.csv.WriteOptions(

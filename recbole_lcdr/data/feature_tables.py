@@ -123,7 +123,7 @@ def _matching(ids: pd.Index, log_ids: pd.Index | None, label: str, table: str) -
 
 def _guess_feature(column: Column, is_categorical: bool) -> pd.Series:
     codes, distinct = column.distinct()
-    cells = distinct.to_pandas().str.replace(r"[ \t]*[\r\n]\s*", " ", regex=True)
+    cells = distinct.to_pandas().str.replace(r"[ \t]*[\r\n\x00]\s*", " ", regex=True)
     marks = certain_tag_marks(cells, column.name)
     # Digits that label a person have no order, and their deciles would be saved with the model.
     is_label = re.search("phone(number|no)?$|mobilenumber", plain_name(column.name)) is not None

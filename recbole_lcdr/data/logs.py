@@ -11,7 +11,15 @@ import pandas as pd
 from recbole_lcdr.data.reading.cleaning import read_data_rows
 from recbole_lcdr.data.reading.column import Column
 from recbole_lcdr.data.reading.ids import checked_ids
-from recbole_lcdr.data.reading.names import EVENT_NAMES, FLAG_NAMES, NEVER_RATINGS, Role, is_unnamed, plain_name
+from recbole_lcdr.data.reading.names import (
+    EVENT_NAMES,
+    FLAG_NAMES,
+    NEVER_RATINGS,
+    QUANTITY_NAMES,
+    Role,
+    is_unnamed,
+    plain_name,
+)
 from recbole_lcdr.data.reading.numbers import as_numbers, checked_propensities, checked_ratings, holds_flags
 from recbole_lcdr.data.reading.roles import Known, Roles
 from recbole_lcdr.data.reading.times import checked_times, finest
@@ -95,6 +103,9 @@ def read_log_rows(
     roles = Roles.open(source, table, needed, options, known, options.columns, "--columns=user,item,rating,time")
     names, time_names = _choose_columns(roles, may_lack, needs_ratings)
     wanted = names | {f"time {name}": name for name in time_names}
+    quantities = roles.source.called(QUANTITY_NAMES) if roles.source.has_header else []
+    if quantities and "rating" not in names and not roles.is_absent("rating"):
+        wanted["quantity"] = quantities[0]
     rows = read_data_rows(roles.source, wanted, ("user", "item"), options.skip_incomplete_rows)
     columns = rows.columns
 
@@ -103,6 +114,8 @@ def read_log_rows(
         frame["rating"], feedback = _ratings(columns["rating"], options.positive_values, is_log=known.item_ids is None)
     else:
         frame["rating"], feedback = 1.0, Feedback.NONE
+    if "quantity" in columns:
+        _refuse_returns(columns["quantity"])
     remarks: list[str] = []
     if "time" in names:
         frame["time"] = checked_times(columns["time"])
@@ -157,13 +170,12 @@ def _rating_column(roles: Roles, taken: list[str], is_needed: bool) -> str | Non
         if source.has_header and name not in taken and not is_unnamed(name) and plain_name(name) not in NEVER_RATINGS
     ]
     if has_positive_values:
-        candidates = events or rated or (unexplained if len(unexplained) == 1 else [])
+        candidates = events or rated or source.called(["type"]) or (unexplained if len(unexplained) == 1 else [])
     else:
         candidates = rated or events
     if candidates or unexplained:
-        return roles.only(
-            "rating", candidates, "" if is_needed else " If every row is a like, say --rating_column=absent."
-        )
+        advice = "" if is_needed else " If every row is a like, say --rating_column=absent."
+        return roles.only("rating", candidates, advice)
     if is_needed:
         raise DataError(
             f"the randomised rows need a rating or click column: they must show dislikes as well. {source.label} has "
@@ -208,6 +220,15 @@ def _refuse_events(column: Column) -> None:
             f"those that are likes, as in --positive_values={shlex.quote(max(events, key=len))}, or choose another "
             "--rating_column."
         )
+
+
+def _refuse_returns(quantities: Column) -> None:
+    """A purchase is a like, but a row that sold nothing or took something back is not plainly one."""
+    remedy = (
+        f"To count them as dislikes, say --rating_column={shlex.quote(quantities.name)} --positive_threshold=1. "
+        "If every row is a like, say --rating_column=absent."
+    )
+    quantities.refuse(as_numbers(quantities) <= 0, "returns or zeros", remedy)
 
 
 def _best_times(columns: list[Column], remarks: list[str]) -> tuple[str, np.ndarray] | None:

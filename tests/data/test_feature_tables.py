@@ -35,6 +35,11 @@ def test_a_row_of_usual_names_is_not_the_header(header):
     assert tables().items["format"].to_dict() == {"i0": "box", "i1": "video", "i2": "product"}
 
 
+def test_nor_is_a_title_that_is_a_usual_name():
+    summary(CLEAN, items=write("items.csv", "Product\nid;kind\ni0;toy\ni1;book\n"))
+    assert tables().items.index.tolist() == ["i0", "i1"]
+
+
 def test_nor_is_it_under_a_header_of_unusual_names():
     items = write("items.csv", "code,kind,format\ni1,book,video\ni0,toy,box\ni2,toy,box\n")
     message = refusal(summary, CLEAN, items=items)

@@ -47,10 +47,12 @@ def reviews(n_rows, separator=",", **odd):
         ("user;item;score\na;x;1.234\nb;x;7,5\n", "ambiguous numbers"),
         ("user,item,rating,rating\na,x,5,1\n", "more than one column called 'rating'"),
         ("user,item\na,x\nuser,item\nb,y\n", "repeats of the header"),
+        ("\ufeffuser,item\na,x\n\ufeffuser,item\nb,y\n", "repeats of the header"),
+        ('{"user": {"0": "a", "1": "b"}, "item": {"0": "x", "1": "y"}}', "lists in place of ids"),
         ("user,item,rating\n", "no rows"),
         ("", "is empty"),
     ],
-    ids=range(15),
+    ids=range(17),
 )
 def test_bad_files_are_refused_and_nothing_is_written(text, message):
     with pytest.raises(DataError, match=message):
@@ -180,6 +182,13 @@ def test_purchases_go_with_rated_randomised_rows(options):
     found = tables()
     assert (found.has_ratings, found.threshold, set(found.log["rating"])) == (False, 4, {4})
     assert set(found.randomized["rating"]) == {1, 5}
+
+
+def test_returns_are_not_taken_for_likes():
+    log = grid(Qty=[2, -1, 1])
+    message = refusal(convert, "mine", interactions=log)
+    convert("mine", interactions=log, **remedy(message, "rating_column"), **remedy(message, "positive_threshold"))
+    assert (tables().log["rating"] >= tables().threshold).tolist()[:3] == [True, False, True]
 
 
 def test_each_table_may_have_its_own_unusual_names():

@@ -21,7 +21,7 @@ seeded = settings(
 ids = st.one_of(
     st.integers(0, 99).map(str),
     st.integers(0, 99).map("u{}".format),
-    st.sampled_from(["NA", "null", "007", "book", "用户", '12"']),
+    st.sampled_from(["NA", "null", "007", "book", "用户", "2024-01-02", '12"']),
     st.text("ab1,;|\t \"':é", min_size=1, max_size=6).map(str.strip).filter(lambda text: text.strip(",;|\t:")),
 )
 words = st.sampled_from(["good", "bad,", "10", 'a 12"', '"wow"', "it;", "so\n", "end.\n\n"])

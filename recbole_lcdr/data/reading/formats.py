@@ -29,7 +29,7 @@ def file_parts(file: File, hints: Hints) -> list[Part]:
         return _sheet_parts(file, hints)
     if file.ending in (".parquet", ".pq"):
         part = _parquet_part(file, hints)
-    elif file.ending in (".json", ".jsonl", ".ndjson"):
+    elif file.ending in (".json", ".jsonl", ".ndjson") or first_lines(file, hints.encoding).startswith('{"'):
         part = _json_part(file, hints)
     else:
         part = delimited_part(file, hints)
@@ -67,26 +67,36 @@ def _parquet_part(file: File, hints: Hints) -> Part:
 
 def _json_part(file: File, hints: Hints) -> Part:
     """One object on each line, or one list of objects."""
-    import pyarrow.json
-
     try:
         if first_lines(file, hints.encoding).lstrip().startswith("["):
             records = json.loads("".join(file.blocks(hints.encoding)))
             return frame_part(pd.DataFrame(records, dtype=object), str(file), hints)
-        if not file.count_lines(hints.encoding):
-            raise DataError(f"{file} is empty.")
-        options = pyarrow.json.ReadOptions(use_threads=False, block_size=8 * limits.MAX_ROW_CHARACTERS)
-        # A copy that Arrow owns: its threads can outlive a read, and abort if they free a Python object at exit.
-        copy = pa.BufferOutputStream()
-        for text in file.blocks(hints.encoding):
-            copy.write(text.encode())
-        table = pyarrow.json.read_json(pa.BufferReader(copy.getvalue()), options)
+        table = _json_lines(file, hints.encoding)
     except (ValueError, TypeError, RecursionError) as error:
         raise DataError(
             f"cannot read {file} as JSON: {_counted_from_one(error)}. It must hold one object on each line, or one "
             "list of objects, and each key must keep one type: text or number."
         ) from None
     return Part.from_columns(str(file), table.column_names, len(table), lambda at: texts_of_arrow(table[at]), hints)
+
+
+def _json_lines(file: File, encoding: str) -> pa.Table:
+    from pyarrow import json as arrow_json
+
+    if not file.count_lines(encoding):
+        raise DataError(f"{file} is empty.")
+    # A copy that Arrow owns: its threads can outlive a read, and abort if they free a Python object at exit.
+    copy = pa.BufferOutputStream()
+    for text in file.blocks(encoding):
+        copy.write(text.encode())
+    content = copy.getvalue()
+    options = arrow_json.ReadOptions(use_threads=False, block_size=8 * limits.MAX_ROW_CHARACTERS)
+    table = arrow_json.read_json(pa.BufferReader(content), options)
+    # Arrow makes a date of any text that looks like one, but it may be an id.
+    if dates := [(field.name, pa.string()) for field in table.schema if pa.types.is_timestamp(field.type)]:
+        as_text = arrow_json.ParseOptions(explicit_schema=pa.schema(dates))
+        table = arrow_json.read_json(pa.BufferReader(content), options, as_text).select(table.column_names)
+    return table
 
 
 def _counted_from_one(error: Exception) -> str:

@@ -30,10 +30,10 @@ def checked_ids(column: Column, known: pd.Index | None = None) -> pd.Categorical
     ids = literal_ids(column)
     texts = pa.array(ids.categories, pa.string())
     for mark, fault, remedy in (
-        ("\n", "ids that run over several lines", "Look for an unclosed quote."),
+        (r"[\r\n\x00]", "ids with a line break or a NUL", "Look for an unclosed quote, or remove the character."),
         (LIST_MARK, "lists in place of ids", "Give each id a row of its own, as DataFrame.explode does."),
     ):
-        column.refuse(_flags(pc.match_substring(texts, mark))[ids.codes], fault, remedy)
+        column.refuse(_flags(pc.match_substring_regex(texts, mark))[ids.codes], fault, remedy)
     column.refuse(is_rounded(texts)[ids.codes], "ids that were rounded", ROUNDED_REMEDY)
     spelt = respelt(texts, known)
     if spelt is texts:

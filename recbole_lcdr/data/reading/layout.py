@@ -219,8 +219,10 @@ def _plausibility(layout: Layout, rows: list[NumberedRow], hints: Hints) -> tupl
     width, body = len(layout.names), layout.sample
     fits_rows = 2 * sum(len(cells) == layout.n_header_cells for cells in body) >= len(body)
     n_named = hints.count_named(layout.names) if fits_rows else 0
-    # A separator that is not in the file makes one column of any table.
-    share = sum(len(cells) == width for _, cells in rows) / len(rows) if width > 1 or n_named else 0.0
+    share = sum(len(cells) == width for _, cells in rows) / len(rows)
+    if width == 1:
+        # A separator that is not in the file makes one column of any table, so that proves little.
+        return n_named, share / 2 if n_named else 0.0
     if layout.separator == " " != hints.separator:
         # Text is full of spaces, so they separate cells only if nothing else does.
         return n_named if n_named > 1 else 0, share / 2

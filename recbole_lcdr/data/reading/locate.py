@@ -18,7 +18,7 @@ def named_paths(source: object, role: str) -> list[str]:
     if isinstance(source, list | tuple) and source:
         return [path for member in source for path in named_paths(member, role)]
     if not isinstance(source, str | os.PathLike):
-        raise DataError(f"{role} must be a DataFrame or the paths of files, not {type(source).__name__}.")
+        raise DataError(f"{role} must be one DataFrame or the paths of files, but has a {type(source).__name__}.")
     whole = os.path.expanduser(source)
     names = [whole] if _disk_paths(whole) else [os.path.expanduser(name.strip()) for name in whole.split(",")]
     if not all(names):

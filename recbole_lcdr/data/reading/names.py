@@ -19,6 +19,7 @@ _ID_ENDINGS = ("", "id", "idtoken")  # RecBole writes user_id:token.
 STAR_NAMES = _words("rating ratingfloat stars")
 FLAG_NAMES = _words("label click clicked isclick like liked")
 EVENT_NAMES = _words("event action behavior behaviour interaction", ("", "type", "name"))
+QUANTITY_NAMES = _words("quantity qty")
 USUAL_NAMES: dict[Role, frozenset[str]] = {
     "user": _words("user customer client member visitor account reviewer", _ID_ENDINGS) | {"uid"},
     "item": _words("item product sku movie video song track article book content", _ID_ENDINGS)
@@ -34,7 +35,8 @@ USUAL_NAMES: dict[Role, frozenset[str]] = {
 NEVER_RATINGS = (
     USUAL_NAMES["time"]
     | USUAL_NAMES["propensity"]
-    | _words("quantity qty price unitprice amount currency country city id")
+    | QUANTITY_NAMES
+    | _words("price unitprice amount currency country city id")
     | _words("description title name category brand note notes remark remarks comment comments")
     | _words("order invoice transaction session basket receipt store", ("", "id", "no", "number"))
 )

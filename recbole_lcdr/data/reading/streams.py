@@ -97,8 +97,9 @@ class File:
                     rest_of_line = "" if block.endswith("\n") else text.readline(limits.MAX_ROW_CHARACTERS)
                     if len(rest_of_line) == limits.MAX_ROW_CHARACTERS:
                         raise DataError(f"{self} has a line over the limit of {len(rest_of_line):,} characters.")
-                    yield (block + rest_of_line).removesuffix("\n") + "\n"
-        except UnicodeError:
+                    # Files that were joined end to end have byte-order marks in the middle.
+                    yield (block + rest_of_line).replace("\ufeff", "").removesuffix("\n") + "\n"
+        except (UnicodeError, LookupError):
             raise DataError(
                 f"{self} is not {encoding} text. Name its encoding, for example --encoding=cp1252, or save it as UTF-8."
             ) from None

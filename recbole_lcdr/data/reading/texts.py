@@ -14,6 +14,8 @@ def text_of(value: object) -> str:
     """One value as text. 7.0 is '7', because pandas makes floats of whole numbers that have gaps."""
     if isinstance(value, str):
         return value.strip()
+    if isinstance(value, dict):
+        return text_of([f"{key}: {text_of(member)}" for key, member in value.items()])
     if isinstance(value, list | tuple | set | np.ndarray):
         members = sorted(value, key=str) if isinstance(value, set) else value
         return "".join(text_of(member) + LIST_MARK for member in members)
@@ -37,7 +39,7 @@ def texts_of_series(values: pd.Series) -> pa.ChunkedArray:
         codes = values.cat.codes.to_numpy()
         texts = texts_of_series(values.cat.categories.to_series())
         return texts.take(pa.array(codes, mask=codes < 0)).fill_null("")
-    if isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype | pd.SparseDtype):
+    if isinstance(values.dtype, pd.PeriodDtype | pd.IntervalDtype | pd.SparseDtype) or values.dtype.kind == "c":
         return _one_by_one(values)
     if isinstance(values.dtype, pd.DatetimeTZDtype):
         values = values.dt.tz_convert(None)
