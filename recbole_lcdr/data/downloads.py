@@ -71,6 +71,8 @@ def _save(response: requests.Response, checksum: str, scratch: Path, show_progre
             bar.update(file.write(chunk))
             if file.tell() > _LARGEST_DOWNLOAD:
                 raise DownloadError(f"the answer is larger than the limit of {_LARGEST_DOWNLOAD // 2**30} GiB", False)
+    if length.isdigit() and response.raw.tell() < int(length):  # urllib3 checks this only from version 2 on.
+        raise requests.exceptions.ChunkedEncodingError
     if f"sha256:{digest.hexdigest()}" != checksum:
         raise DownloadError("the file has the wrong checksum and was deleted", False)
 

@@ -44,9 +44,9 @@ def checked_ids(column: Column, known: pd.Index | None = None) -> pd.Categorical
 
 
 def near_twins(ids: pd.Index) -> list[str]:
-    """The ids that differ from an earlier one only in letter case or Unicode form."""
+    """The ids that differ from an earlier one only in letter case, Unicode form or a final full stop."""
     folded = pc.utf8_lower(pc.utf8_normalize(pa.array(ids, pa.string()), "NFKD"))
-    return ids[folded.to_pandas().duplicated().to_numpy()].tolist()
+    return ids[pc.utf8_rtrim(folded, ".").to_pandas().duplicated().to_numpy()].tolist()
 
 
 def is_rounded(texts: pa.Array) -> np.ndarray:

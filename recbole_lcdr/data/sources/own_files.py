@@ -41,8 +41,8 @@ def read_own_files(options: ConvertOptions, threshold: float | None, earlier: Ta
     for role in ("user", "item"):
         if twins := near_twins(log.frame[f"{role}_id"].cat.categories):
             tables.notes.append(
-                f"  {len(twins):,} {role} ids differ from another only in letter case or Unicode form, and stay "
-                f"separate (first: {twins[0]!r})"
+                f"  {len(twins):,} {role} ids differ from another only in letter case, Unicode form or a full stop, "
+                f"and stay separate (first: {twins[0]!r})"
             )
 
     used = [*log.columns.values()]
