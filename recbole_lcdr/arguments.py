@@ -136,6 +136,7 @@ class _Training(_Source, total=False):
     kl_warmup_epochs: int
     feature_size: int
     confounder_draws: int
+    confounder_scale: float | None
     exposure_weight: float | None
     cause_weight: float
     separation_weight: float

@@ -1,6 +1,7 @@
 # Chosen on validation rows. learning_rate and weight_decay are the winners of the paper's grid. MF, iDCF and LCDR
 # were also offered a weight_decay of 1e-4 and 2e-4.
 alignment_weight: 0.9
+confounder_scale: 1.0
 latent_size: 4
 hidden_size: 64
 model_settings:

@@ -1,6 +1,7 @@
 # learning_rate and weight_decay are each method's winners on the stand-in's validation rows, from the same search for
 # all; see docs/baselines.md. The other values are those of the iDCF authors, or of each method's own.
 alignment_weight: 0.9
+confounder_scale: 1.0
 vae_refine_epochs: 0
 stopping_step: 3
 model_settings:

@@ -1,5 +1,6 @@
 # Starting values of the iDCF authors, or of each method's own. They have not been run on the real data.
 alignment_weight: 0.1
+confounder_scale: 1.0
 weight_decay: 1.0e-5
 model_settings:
   MF-WF: {weight_decay: 1.0e-6}

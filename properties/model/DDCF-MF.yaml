@@ -6,4 +6,5 @@ settings:
   latent_size: 32
   vae_weight_decay: 0.0
   confounder_draws: 1
+  confounder_scale: ~
   exposure_weight: ~

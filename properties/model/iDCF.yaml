@@ -4,4 +4,5 @@ parts: [adam, factors, exposure]
 settings:
   learn_prior_mean: true
   confounder_draws: 10
+  confounder_scale: ~
   exposure_weight: ~

@@ -13,6 +13,7 @@ from recbole_lcdr.models.base import LabelFit
 from recbole_lcdr.models.mf import MF
 from recbole_lcdr.nn.autoencoders import ExposureModel, ExposureSpec, Gaussian, Kind
 from recbole_lcdr.nn.exposure_logit import ExposureLogit
+from recbole_lcdr.nn.relevance import reliability
 from recbole_lcdr.nn.terms import ConfounderTerm, side_by_side
 from recbole_lcdr.seeding import seeded
 from recbole_lcdr.settings.exposure import (
@@ -96,6 +97,9 @@ class ConfoundedMF(MF):
         codes = [posterior.mean for posterior in posteriors]
         self.confounder.mean[1:] = torch.cat(codes, dim=1)
         self.confounder.spread[1:] = torch.cat([posterior.spread for posterior in posteriors], dim=1)
+        scale = self._confounder_scale()
+        self.confounder.mean *= scale
+        self.confounder.spread *= scale
         if self.exposure_logit is not None:
             self.exposure_logit.take([model.main for model in self.exposure_models], codes)
 
@@ -121,3 +125,12 @@ class ConfoundedMF(MF):
             for block in term.item_blocks(items)
         )
         return LabelFit(vectors, target=torch.tensor([1.0, 0.0, 0.0]))
+
+    def _confounder_scale(self) -> float:
+        """z·h can take any size, but a smaller z makes it slower to fit noise before early stopping ends training."""
+        if self.settings.confounder_scale is not None:
+            return self.settings.confounder_scale
+        if self.data.sampling:  # Sampled dislikes are unseen items, which is just what the code predicts.
+            return 1.0
+        rows = self.data.batch
+        return reliability(self.confounder.mean, rows.users, rows.items, rows.labels)

@@ -63,14 +63,6 @@ def look_up(ordered: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
     return positions, ordered[positions] == values
 
 
-def pair_products(user_vectors: Tensor, item_vectors: Tensor, users: Tensor, items: Tensor) -> Tensor:
-    """The inner product for each listed pair, in chunks that fit the cache."""
-    chunks = zip(users.split(4096), items.split(4096), strict=True)
-    return torch.cat(
-        [user_vectors.index_select(0, u).mul_(item_vectors.index_select(0, i)).sum(dim=1) for u, i in chunks]
-    )
-
-
 class _Product(torch.autograd.Function):
     """``embedding_bag``'s own backward pass sorts on every call; a kept transpose does not."""
 

@@ -54,12 +54,14 @@ def start_autoencoders(autoencoders: list[Autoencoder], users: Users) -> None:
     damping = first.damping(users.exposure)
     linear = fit_linear_model(users, damping, size)
     codes = damping * (users.exposure @ linear.encoding) + linear.offset
-    is_spare = linear.strengths == 0
-    traits = torch.cat([codes[:, ~is_spare], users.exposure.counts[:, None].log1p()], dim=1)
     limits = _LARGEST_SHIFT / codes.abs().amax(dim=0)
     loadings = (_DECODER_SHARE * linear.loadings).clamp(-limits, limits)
     for autoencoder in autoencoders:
         _start_networks(autoencoder, replace(linear, loadings=loadings))
+
+    is_spare = linear.strengths == 0
+    traits = torch.cat([codes[:, ~is_spare], users.exposure.counts[:, None].log1p()], dim=1)
+    for autoencoder in autoencoders:
         if autoencoder.identifiable and autoencoder.learn_prior_mean and users.proxies.shape[1]:
             start = prior_start(users.proxies, len(autoencoder.proxy_input), traits, size)
             _start_prior_mean(autoencoder, start, is_spare)
@@ -89,7 +91,7 @@ def fit_linear_model(users: Users, damping: Tensor, size: int) -> LinearModel:
 
 
 def signal_strengths(variances: Tensor, items_per_user: float) -> Tensor:
-    """The signal behind each principal variance of data with unit noise (Baik and Silverstein, 2006).
+    """The signal behind each principal variance of data with unit noise, by the spiked covariance model.
 
     A signal θ shows as a variance of (1 + θ)(1 + items_per_user / θ). Noise alone reaches (1 + √items_per_user)².
     """
@@ -99,6 +101,7 @@ def signal_strengths(variances: Tensor, items_per_user: float) -> Tensor:
 
 
 def _start_networks(autoencoder: Autoencoder, linear: LinearModel) -> None:
+    """Make the encoder and the decoder compute the linear model, with the prior at N(0, I)."""
     size, latent = len(linear.strengths), autoencoder.latent_size
     paths, identity = slice(2 * size), torch.eye(size, device=linear.offset.device)
 
@@ -109,7 +112,7 @@ def _start_networks(autoencoder: Autoencoder, linear: LinearModel) -> None:
 
     first_layer, second_layer = _linear_layers(autoencoder.decoder)
     _set_outputs(first_layer, _both_signs(identity).T)
-    _set_outputs(second_layer, _both_signs(_rejoined(identity).T).T)
+    _set_outputs(second_layer, _relayed(identity))
     autoencoder.item_output[:, :-1] *= _RANDOM_SHARE
     autoencoder.item_output[:, paths] += _rejoined(linear.loadings)
 
@@ -143,10 +146,15 @@ def _rejoined(weights: Tensor) -> Tensor:
     return _both_signs(weights) / (1 + SLOPE)
 
 
+def _relayed(identity: Tensor) -> Tensor:
+    """The weights that turn LeakyReLU([x, −x]) back into [x, −x]."""
+    return _both_signs(_rejoined(identity).T).T
+
+
 def _pass_through(network: nn.Sequential, identity: Tensor) -> None:
     """Make an encoder or a prior give, as its means, the x of a first layer that holds [x, −x]."""
     hidden_layer, output_layer = _linear_layers(network)
-    _set_outputs(hidden_layer, _both_signs(_rejoined(identity).T).T)
+    _set_outputs(hidden_layer, _relayed(identity))
     output_layer.weight *= _RANDOM_SHARE
     output_layer.bias.zero_()
     _set_outputs(output_layer, _rejoined(identity))

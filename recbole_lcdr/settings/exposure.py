@@ -44,6 +44,9 @@ class ConfoundedSettings(MFSettings, ExposureSettings):
     """MF with a confounder."""
 
     confounder_draws: Count = Field(description="Posterior draws averaged for each user in an epoch")
+    confounder_scale: Weight | None = Field(
+        description="Factor on the code in phase two; default by how much it says of the training labels"
+    )
     exposure_weight: Weight | None = Field(
         description="Weight of the exposure logit in the score; default 0, or validated if unseen items are ranked"
     )

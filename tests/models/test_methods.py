@@ -200,12 +200,15 @@ def test_iv4r_follows_its_formula():
     [("DDCF-MF", {}, False), ("LCDR", {"alignment_weight": 0}, False), ("LCDR", {}, True), ("iDCF", {}, True)],
 )
 def test_proxies_reach_the_code_only_through_the_ivae(name, settings, proxies_matter):
-    codes = [ready(name, shuffle_proxies=shuffled, **settings)[0].confounder.mean for shuffled in (False, True)]
+    codes = [
+        ready(name, shuffle_proxies=shuffled, confounder_scale=1, **settings)[0].confounder.mean
+        for shuffled in (False, True)
+    ]
     assert torch.equal(*codes) != proxies_matter
 
 
 def test_phase_two_draws_the_confounder_but_leaves_its_posterior_alone():
-    trainer, rows, _, _ = fitted("iDCF")
+    trainer, rows, _, _ = fitted("iDCF", confounder_scale=1)
     confounder, users = trainer.model.confounder, rows.batch.users[:1]
     assert torch.equal(confounder.mean[1:], trainer.method.posteriors[0].mean)
     assert torch.equal(confounder.eval().user_blocks(users)[0], confounder.mean[users])
@@ -214,7 +217,7 @@ def test_phase_two_draws_the_confounder_but_leaves_its_posterior_alone():
 
 
 def test_vae_ivae_joins_a_vaes_code_to_idcfs():
-    joined, alone = (ready(name, latent_size=3)[0].confounder.mean for name in ("VAE-iVAE", "iDCF"))
+    joined, alone = (ready(name, latent_size=3, confounder_scale=1)[0].confounder.mean for name in ("VAE-iVAE", "iDCF"))
     assert joined.shape[1] == 6 and torch.equal(joined[:, 3:], alone)
 
 
