@@ -233,7 +233,7 @@ def test_proxies_let_the_ivae_recover_more_of_the_confounder():
     split = load_split(resolve_data({"sim_preset": "idcf"}))
     shared = {"sim_preset": "idcf", "epochs": 1, "vae_epochs": 150, "latent_size": 16}
     plain, identifiable = (
-        mean_correlation(split.confounder, fitted(name, split, **shared)[0].posteriors[0].mean.cpu().numpy())
+        mean_correlation(split.confounder, fitted(name, split, **shared)[0].method.posteriors[0].mean.cpu().numpy())
         for name in ("DDCF-MF", "iDCF")
     )
     assert identifiable > plain + 0.15
