@@ -1,5 +1,6 @@
 schema: exposure:DDCFSettings
 class: ddcf_mf:DDCFMF
+information: features
 parts: [adam, factors, exposure]
 settings:
   feature_size: 32

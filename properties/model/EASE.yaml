@@ -1,5 +1,6 @@
 schema: plus:EASESettings
 class: ease:EASE
+information: log
 settings:
   reg_weight: ~
 search_space:

@@ -1,5 +1,6 @@
 schema: exposure:LCDRSettings
 class: lcdr:LCDR
+information: features
 parts: [adam, factors, exposure]
 settings:
   alignment_weight: 10.0

@@ -1,5 +1,6 @@
 schema: plus:LCDRPlusSettings
 class: lcdr_plus:LCDRPlus
+information: randomized
 parts: [exposure]
 settings:
   alignment_weight: 0.9

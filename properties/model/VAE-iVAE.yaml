@@ -1,5 +1,6 @@
 schema: exposure:IDCFSettings
 class: vae_ivae:VAEIVAE
+information: features
 parts: [adam, factors, exposure]
 settings:
   learn_prior_mean: true

@@ -1,5 +1,6 @@
 schema: plus:IALSSettings
 class: ials:IALS
+information: log
 settings:
   embedding_size: ~
   reg_weight: ~

@@ -1,5 +1,6 @@
 schema: exposure:IDCFSettings
 class: idcf:IDCF
+information: features
 parts: [adam, factors, exposure]
 settings:
   learn_prior_mean: true

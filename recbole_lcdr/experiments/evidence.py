@@ -1,7 +1,6 @@
 """The rows on which ``evaluate`` judges lists."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -66,7 +65,7 @@ def _test_rows(source: SourceSettings) -> Evidence:
 def _file_rows(planned: EvaluationPlan, models: Sequence[Recommender]) -> Evidence:
     source = planned.options.randomized
     known = Known(models[0].user_ids, models[0].item_ids, models[0].columns) if models else Known()
-    frame = _labelled(planned, known, {model.positive_threshold for model in models})
+    frame = _labelled(planned, known, models)
     users, items = frame["user_id"].cat, frame["item_id"].cat
     rows = ShownRows(
         users.codes.to_numpy(np.int64),
@@ -78,10 +77,9 @@ def _file_rows(planned: EvaluationPlan, models: Sequence[Recommender]) -> Eviden
     return Evidence(name, rows, users.categories, items.categories, frame["rating"][frame["label"] > 0].min())
 
 
-def _labelled(planned: EvaluationPlan, known: Known, models_thresholds: set[float]) -> pd.DataFrame:
+def _labelled(planned: EvaluationPlan, known: Known, models: Sequence[Recommender]) -> pd.DataFrame:
     """A like is what the user says, else what the models were trained for, else what the file's own scale implies."""
     options, threshold = planned.options, planned.source.data.positive_threshold
-    if threshold is None and len(models_thresholds) == 1:
-        with suppress(DataError):  # Such as clicks for a model of stars. Any other fault comes up again below.
-            return read_randomized(options.randomized, options, known, *models_thresholds)
+    if threshold is None and len({model.scale.threshold for model in models}) == 1:
+        return read_randomized(options.randomized, options, known, models[0].scale)
     return read_randomized(options.randomized, options, known, threshold)

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from recbole_lcdr.data.features import FeatureEncoder
+from recbole_lcdr.data.scales import Scale
 
 ScorerKind = Literal["fold_in", "blended"]
 
@@ -34,3 +35,8 @@ class Facts(BaseModel):
     item_features: FeatureEncoder | None
     user_ids: list[str]
     item_ids: list[str]
+
+    @property
+    def scale(self) -> Scale:
+        """The training log's ratings."""
+        return Scale(self.positive_threshold, *(self.rating_range or ()))

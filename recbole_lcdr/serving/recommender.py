@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from recbole_lcdr.arguments import FileArguments
+from recbole_lcdr.data.scales import Scale
 from recbole_lcdr.errors import ConfigError, DataError, SavedModelError
 from recbole_lcdr.scoring import pair_scores
 from recbole_lcdr.serving.ids import GivenIds, Ids
@@ -34,14 +35,14 @@ class Recommender:
 
     Attributes:
         name: The method's name, such as ``LCDR``.
-        positive_threshold: The lowest rating that is a like.
+        scale: The training log's ratings, and the lowest that is a like.
         columns: What the training files called the user, the item and the rating.
     """
 
     def __init__(self, model: SavedModel) -> None:
         self._model, self._feature_fit = model, FeatureFit(model)
         self.name: str = model.facts.model
-        self.positive_threshold: float = model.facts.positive_threshold
+        self.scale: Scale = model.facts.scale
         self.columns: Mapping[str, str] = model.facts.columns
 
     @property

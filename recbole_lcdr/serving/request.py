@@ -10,7 +10,6 @@ import pandas as pd
 from scipy.sparse import csr_array
 
 from recbole_lcdr.data.inputs import as_ids, read_candidates, read_features, read_history
-from recbole_lcdr.data.scales import Scale
 from recbole_lcdr.errors import ConfigError
 from recbole_lcdr.scoring import Histories, pair_matrix
 from recbole_lcdr.serving.audience import Audience, personalised, saved_audience
@@ -62,7 +61,7 @@ class Request:
         self.history = self.user_features = self.shared_candidates = self.own_candidates = None
         facts = model.facts
         if options.history is not None:
-            scale = Scale(facts.positive_threshold, *(facts.rating_range or ()))
+            scale = facts.scale
             self.history = read_history(options.history, options, model.known, scale)
         if options.users is not None:
             self.user_features = read_features(

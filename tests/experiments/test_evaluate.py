@@ -152,3 +152,15 @@ def test_clicks_can_judge_a_model_of_stars(shop):
     clicks = rows.assign(stars=(rows["stars"] >= 4).astype(int))
     by_stars, by_clicks = (evaluate(model_dir=shop[1].output_dir, randomized=each).estimates for each in (rows, clicks))
     assert by_stars.equals(by_clicks)
+
+
+def test_ratings_on_another_scale_do_not_get_the_models_threshold(shop):
+    doubled = read_example("randomized").assign(stars=lambda rows: 2 * rows["stars"])
+    folder = shop[1].output_dir
+    with pytest.raises(DataError, match="--positive_threshold"):
+        evaluate(model_dir=folder, randomized=doubled)
+    asked, plain = (
+        evaluate(model_dir=folder, randomized=doubled, positive_threshold=8),
+        evaluate(model_dir=folder, randomized=RANDOMIZED),
+    )
+    assert asked.estimates.equals(plain.estimates)
