@@ -25,7 +25,7 @@ _WITHOUT_HISTORY = {"popularity: liked": 1.0, "similar users: fit": 0.3, "mean r
 _PRIOR_STRENGTH = 100.0
 _MOST_USERS, _MOST_SHORTENED, _LONGEST_SHORTENED = 2500, 500, 20
 _SHORTENED_WEIGHT = 0.5
-_CANDIDATES, _RATED = 100, 16
+_CANDIDATES, _LEADERS, _RATED = 100, 20, 16
 _RATED_WEIGHT = 0.3
 _CHARGE = 2.0  # Twice Akaike's, since one user's likes are not independent draws.
 _NEWTON_STEPS, _TOLERANCE = 30, 0.05
@@ -75,6 +75,7 @@ class CatalogueJudge(Judge):
         self._like_weights = np.where(np.arange(len(cases)) < len(whole), 1, _SHORTENED_WEIGHT) / np.sqrt(n_likes)
         self._like_weights *= n_likes.sum() / max(n_likes @ self._like_weights, 1)
         self._contests: list[_Contests] = []
+        self._former_leaders = np.zeros((len(cases), 0), int)
 
     @property
     def wants_more_users(self) -> bool:
@@ -82,15 +83,22 @@ class CatalogueJudge(Judge):
         return self.log.n_users < _MOST_USERS
 
     def renew_candidates(self, studies: Sequence[Study]) -> None:
-        """Take each user's candidates from the best blend so far; at first, from the priors."""
+        """Take each user's candidates from the best blend so far; at first, from the priors.
+
+        The leaders of earlier blends stay among them. Otherwise the next fit would forget why it had demoted them.
+        """
         if not self.log.n_users:
             return
         scorer = self.scorer(studies)
         profiles = scorer.profiles_of(self.log, {study.name: study.views for study in studies})
         best = top_k(profiles, scorer.items, self._hidden, _CANDIDATES, n_cores())
-        cases = np.repeat(np.arange(len(best.items)), best.items.shape[1])
-        is_liked = self._held_out.liked[cases, best.items.ravel()].reshape(best.items.shape) > 0
-        contests = self._decided(best.items, np.isfinite(best.scores), is_liked, 1.0), self._rated()
+        items = np.hstack([best.items, self._former_leaders])
+        self._former_leaders = np.hstack([best.items[:, :_LEADERS], self._former_leaders])
+        cases = np.repeat(np.arange(len(items)), items.shape[1])
+        is_hidden, is_liked = (
+            pairs[cases, items.ravel()].reshape(items.shape) > 0 for pairs in (self._hidden, self._held_out.liked)
+        )
+        contests = self._decided(items, ~is_hidden & ~_is_repeat(items), is_liked, 1.0), self._rated()
         self._contests = [contest for contest in contests if len(contest.cases)]
         for study in studies:
             study.columns.clear()
@@ -151,6 +159,14 @@ class CatalogueJudge(Judge):
         weights, evidence = _softmax_fit(features, self._contests, prior)
         level, tilt = weights.reshape(2, -1) * scales
         return dict(zip(columns, zip(level - tilt, level + tilt, strict=True), strict=True)), evidence
+
+
+def _is_repeat(items: np.ndarray) -> np.ndarray:
+    """Which places of [cases, places] hold an item that another place of that case already stands for."""
+    order = np.argsort(items, axis=1)
+    is_repeat = np.empty(items.shape, bool)
+    np.put_along_axis(is_repeat, order, np.diff(np.take_along_axis(items, order, axis=1), prepend=-1) == 0, axis=1)
+    return is_repeat
 
 
 def _centred(columns: np.ndarray, contest: _Contests) -> np.ndarray:

@@ -116,10 +116,8 @@ class CatalogueSearch(Search[CatalogueJudge]):
         super().__init__(materials, options, CatalogueJudge(materials.log, held_out))
         log, steps = materials.log, self.steps
         steps.append(self._start)
-        if options.use_item_links and log.times is not None:
-            steps.append(self._add_order)
         if options.use_item_links:
-            steps.append(self._add_shared_users)
+            steps.append(self._add_links)
         if self.options.use_implicit_factors:
             steps.append(self._add_factors)
         if not log.likes_only:
@@ -147,17 +145,16 @@ class CatalogueSearch(Search[CatalogueJudge]):
             self.keep("ratings", Workshop.usual_ratings)
         self._renew()
 
-    def _add_order(self) -> None:
-        self.offer("next items", partial(Workshop.next_items, window=30))
-        self._renew()
-        self.offer("very next items", partial(Workshop.next_items, window=3))
-
-    def _add_shared_users(self) -> None:
+    def _add_links(self) -> None:
+        if self.materials.log.times is not None:
+            self.offer("next items", partial(Workshop.next_items, window=30))
+            self.offer("very next items", partial(Workshop.next_items, window=3))
         self.offer("shared users", Workshop.shared_users)
+        self._renew()
 
     def _add_factors(self) -> None:
         self.offer("shown factors", partial(Workshop.factors, liked_only=False))
-        self.offer("communities", lambda workshop: workshop.communities)
+        self.offer("communities", Workshop.small_communities)
 
     def _add_dislikes(self) -> None:
         if self.options.use_implicit_factors:

@@ -149,6 +149,11 @@ class Workshop:
         settings = FactorSettings.suited_to(self.log, liked_only, _FACTOR_SWEEPS)
         return ImplicitFactors.fit(self.log, replace(settings, penalty=strength * settings.penalty))
 
+    def small_communities(self) -> Signal:
+        """As many directions of the graph as there are implicit factors."""
+        width = FactorSettings.suited_to(self.log, False, _FACTOR_SWEEPS).width
+        return Communities.fit(leading_directions(self.log.shown, width, steps=4))
+
     def rating_fit(self, settings: RidgeSettings, confounded: bool, near: RidgeFit | None, seed: int) -> RidgeFit:
         """One ridge fit. Starting ``near`` another lets a few sweeps converge; the noise revives its dead factors."""
         shape = self.log.n_items, self.options.embedding_size
