@@ -48,6 +48,7 @@ class LCDRPlus(ScoredModel):
     def carry_over(self, validated: Self, held_out: TrainingData) -> None:
         """Keep the signals that validation chose. All the held-out rows may now weigh them."""
         assert validated.search is not None
+        validated.free_memory()
         with torch_cores():
             self.search, self._carried = validated.search, validated.search.reweighed(histories_of(held_out))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,10 @@ class ScoredModel(DebiasModel):
     def adopt(self, scorer: BlendedScorer, log: Log) -> None:
         """From now on, score the users of ``log`` with ``scorer``."""
         self._scorer, self._log, self._everyone = scorer, log, None
+
+    def free_memory(self) -> None:
+        """Drop the joined profiles of users and items. They are worked out again if they are needed."""
+        self.adopt(replace(self.scorer()), self._log)
 
     def scorer(self) -> BlendedScorer:
         assert self._scorer is not None, "the model is not trained"
