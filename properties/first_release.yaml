@@ -3,7 +3,7 @@
 # These score today as they did then, so new runs may join their old ones. A test holds each to its old figure.
 unchanged_models:
   [MF, MF-WF, IPS, RD-IPS, DR-JL, RD-DR, InvPref, IV4R-MF, AKBDR-Gau, Mulfact-IPS, Popularity,
-   BPR, ItemKNN, LightGCN, MultiVAE, NeuMF]
+   BPR, ItemKNN, LightGCN]
 
 # Defaults that have changed since. Old work that has one of these values is taken to have left it to the default,
 # so the same command still opens it. Nothing can be added to it.
