@@ -15,10 +15,11 @@ from recbole_lcdr.models.confounded import exposure_model
 from recbole_lcdr.models.scored import ScoredModel, histories_of, torch_cores
 from recbole_lcdr.principal import PrincipalFeatures
 from recbole_lcdr.settings.plus import LCDRPlusSettings
+from recbole_lcdr.signals.catalogue_search import CatalogueSearch
 from recbole_lcdr.signals.exposure import ExposureLogit
 from recbole_lcdr.signals.log import Log
 from recbole_lcdr.signals.scorer import BlendedScorer
-from recbole_lcdr.signals.search import CatalogueSearch, ShownSearch
+from recbole_lcdr.signals.shown_search import ShownSearch
 from recbole_lcdr.signals.workshop import Materials, Options
 
 _ITEM_FEATURE_WIDTH, _USER_FEATURE_WIDTH = 32, 16

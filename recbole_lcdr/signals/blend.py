@@ -34,7 +34,7 @@ class Blend:
     """A weighted sum of views.
 
     Attributes:
-        weights: By ``view_key``. A view that is not listed does not count.
+        weights: By ``view_key``. A view that is not listed does not count: a refit on more rows may add one.
         standardises: Whether each user's scores from each view are first brought to the same spread.
         typical_length: The length of a history that is halfway between short and long.
         shortest_length: Hardly any validated user had a shorter history. One who does is a newcomer, and gets part
@@ -48,7 +48,7 @@ class Blend:
 
     def user_weights(self, key: str, log: Log) -> np.ndarray:
         """Each user's weight for the view ``key``."""
-        weight = self.weights[key]
+        weight = self.weights.get(key, Weight.always(0.0))
         short, long = weight.untimed if log.times is None else weight.timed
         between = short + (long - short) * longness(log.lengths, self.typical_length)
         newness = _NEWCOMER_SHARE * (1 - log.lengths / self.shortest_length).clip(min=0)

@@ -70,7 +70,8 @@ class BlendedScorer:
 
     def profiles_of(self, log: Log, views: Mapping[str, Mapping[str, View]] | None = None) -> UserProfiles:
         """``profiles`` for a log. Each signal's ``views`` of it can be passed, if they are at hand."""
-        vectors, sources = [], []
+        vectors: list[np.ndarray] = []
+        sources: list[sparse.csr_array] = []
         for name, signal in self.signals.items():
             own_views = signal.views(log) if views is None else views[name]
             weighted = (self._weighted(signal, view_key(name, role), view, log) for role, view in own_views.items())

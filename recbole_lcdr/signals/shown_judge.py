@@ -162,9 +162,8 @@ class ShownJudge(Judge):
 
     def _logged_scores(self, logged: LoggedRatings) -> np.ndarray:
         scores = np.zeros(len(self._users))
-        scores[self._is_logged] = logged.views(self.log)["fit"][
-            self._users[self._is_logged], self._items[self._is_logged]
-        ]
+        users, items = self._users[self._is_logged], self._items[self._is_logged]
+        scores[self._is_logged] = logged.views(self.log)["fit"][users, items]
         return scores
 
 

@@ -13,12 +13,13 @@ from support import ROOT
 from recbole_lcdr.principal import PrincipalFeatures
 from recbole_lcdr.scoring import all_scores
 from recbole_lcdr.signals.catalogue_judge import CatalogueJudge
+from recbole_lcdr.signals.catalogue_search import CatalogueSearch
 from recbole_lcdr.signals.correction import Corrector
 from recbole_lcdr.signals.log import Log
 from recbole_lcdr.signals.ratings import Scale
 from recbole_lcdr.signals.scorer import BlendedScorer
-from recbole_lcdr.signals.search import CatalogueSearch, ShownSearch
 from recbole_lcdr.signals.shown_judge import ShownJudge
+from recbole_lcdr.signals.shown_search import ShownSearch
 from recbole_lcdr.signals.simple import ItemStatistics, LoggedRatings
 from recbole_lcdr.signals.workshop import Materials, Options
 
@@ -81,6 +82,14 @@ def test_a_profile_depends_on_the_history_alone_and_survives_saving(seed):
         assert everyone.std(axis=1).min() > 0
         assert_allclose(scores_of(loaded, shuffled), everyone[some], atol=1e-4)
         assert all(array.dtype != object for array in scorer.arrays().values())
+
+
+def test_a_refit_may_meet_roles_that_the_search_did_not():
+    rows = clubs(0)
+    search, repeated = searched(rows, 120), rows.of_rows(np.tile(np.arange(len(rows.users)), 2))
+    refitted = search.remade(materials(Log.of(repeated, 120)), search.scorer())
+    assert "repeated" in refitted.signals["liked links"].roles
+    assert (scores_of(refitted, repeated).argmax(axis=1) % 6 == np.arange(240) % 6).all()
 
 
 @pytest.mark.parametrize("seed", range(40))
