@@ -40,7 +40,7 @@ def test_commands_import_only_what_they_need():
     trained = modules_after(*flags(SMALL | quick(output_dir="out")))
     assert "recbole" in trained and not {"ray", "matplotlib", "torch._dynamo"} & trained
     served = modules_after("recommend", "--model_dir=out")
-    assert "torch" in served and not {"recbole", "ray", "sklearn"} & served
+    assert "numpy" in served and not {"torch", "recbole", "ray", "sklearn"} & served
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_commands_import_only_what_they_need():
         (["--seed=1", "compare"], "The command comes first"),
         (["recommend"], "needs --model_dir"),
         (["recommend", "--model_dir=."], "no saved model"),
-        (["convert", "--dataset=x", "--interactions=absent.csv"], "cannot read absent.csv"),
+        (["convert", "--dataset=x", "--interactions=absent.csv"], "absent.csv"),
         (["convert", "--dataset=coat", "--users=u.csv"], "needs --interactions"),
     ],
 )

@@ -23,9 +23,9 @@ _ALIASES = {"bool": np.bool_, "int": np.int_, "float": np.float64, "complex": np
 _ALIASES |= {"object": np.object_, "str": np.str_, "unicode": np.str_}
 
 
-def restore_float_alias() -> None:
-    """RecBole's metrics and data sets use ``np.float``, which NumPy has removed."""
-    vars(np).setdefault("float", _ALIASES["float"])
+def restore_numpy_aliases() -> None:
+    """RecBole's metrics and data sets use aliases such as ``np.float``, which NumPy has removed."""
+    vars(np).update({name: alias for name, alias in _ALIASES.items() if name not in vars(np)})
 
 
 def mend_graph_models() -> None:
@@ -35,13 +35,9 @@ def mend_graph_models() -> None:
 
 
 def mend_for_numpy() -> None:
-    """RecBole's ``Config`` restores old aliases from others that NumPy 2 has removed as well."""
-
-    def restore_aliases(config: Config | None = None) -> None:
-        vars(np).update({name: alias for name, alias in _ALIASES.items() if name not in vars(np)})
-
-    Config.compatibility_settings = restore_aliases
-    restore_aliases()
+    """RecBole's ``Config`` restores those aliases from others that NumPy 2 has removed as well."""
+    Config.compatibility_settings = staticmethod(restore_numpy_aliases)
+    restore_numpy_aliases()
 
 
 def mend_for_pandas() -> None:

@@ -9,14 +9,14 @@ import torch
 from recbole.evaluator import Evaluator
 from recbole.evaluator.collector import DataStruct
 
-from recbole_lcdr.bridge.patches import restore_float_alias
+from recbole_lcdr.bridge.patches import restore_numpy_aliases
 from recbole_lcdr.errors import DataError
 from recbole_lcdr.settings.run import ERROR_METRICS, ITEM_METRICS, RANKING_METRICS
 
 ROW_METRICS = ["auc", *ERROR_METRICS]  # They compare each row's score with its label, and rank nothing.
 _ALL_DECIMALS = 16  # Rounding would hide small gains from early stopping.
 
-restore_float_alias()
+restore_numpy_aliases()
 
 
 @dataclass(frozen=True)

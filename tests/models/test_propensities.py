@@ -1,6 +1,5 @@
 """Where the weighted methods get their propensities when there are no randomised rows."""
 
-
 import numpy as np
 import pytest
 import torch

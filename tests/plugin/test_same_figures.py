@@ -95,6 +95,8 @@ def test_sampled_modes_agree_within_their_noise(repeats, mode):
 )
 def test_trained_models_agree_within_their_noise(repeats, model, own):
     settings = repeats | {"eval_args": {}, "rm_dup_inter": "first", "embedding_size": 16, "valid_metric": "NDCG@10"}
-    settings |= {"epochs": 15, "learning_rate": 0.01, "train_batch_size": 512, "eval_batch_size": 10**6} | own
-    ours, theirs = our_figures(model, "repeats", settings)[1], their_test_figures(model, settings)
-    assert ours["ndcg@10"] == pytest.approx(theirs["ndcg@10"], abs=0.05) and ours["ndcg@10"] > 0.12
+    settings |= {"epochs": 10, "learning_rate": 0.01, "train_batch_size": 512, "eval_batch_size": 10**6} | own
+    seeded = [settings | {"seed": seed} for seed in range(3)]
+    ours = np.mean([our_figures(model, "repeats", each)[1]["ndcg@10"] for each in seeded])
+    theirs = np.mean([their_test_figures(model, each)["ndcg@10"] for each in seeded])
+    assert ours == pytest.approx(theirs, abs=0.04) and ours > 0.12

@@ -33,7 +33,8 @@ def test_a_reused_phase_one_changes_nothing():
     assert reused.method.phase_logs["phase one"] is first.method.phase_logs["phase one"]
     forget_fits()
     assert torch.equal(fitted()[0].scores(test), reused.scores(test))
-    assert fitted(alignment_weight=0.1)[0].method.phase_logs["phase one"].scores != first.method.phase_logs["phase one"].scores
+    other = fitted(alignment_weight=0.1)[0]
+    assert other.method.phase_logs["phase one"].scores != first.method.phase_logs["phase one"].scores
 
 
 def test_both_phases_stop_early_and_keep_their_best_epoch():
