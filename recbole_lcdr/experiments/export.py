@@ -47,6 +47,7 @@ def _saved_model(model: DebiasModel, split: Split) -> SavedModel:
     model.eval()
     # Pre-split files may name users who have no training row. They are served as new users.
     trained = np.flatnonzero(np.bincount(split.train.users))
+    seen = _seen(split, trained)  # First, since nothing here needs more scratch memory.
     histories = _histories(split.train, split, trained)
     users, items = _profiles(model, trained)
     kind: ScorerKind
@@ -62,7 +63,7 @@ def _saved_model(model: DebiasModel, split: Split) -> SavedModel:
         _facts(model.config.model, split, trained, kind, model.uses_proxies and histories.proxies.shape[1] > 0),
         stacked(users, unknown_user),
         scorer,
-        _seen(split, trained),
+        seen,
         split.catalog.item_features.codes[1:].astype(np.int32),
         Log.of(_histories(split.log, split, trained) if split.held_out else histories),
         np.hstack(codes) if codes else None,
@@ -134,8 +135,8 @@ def _seen(split: Split, trained: np.ndarray) -> csr_array:
     )
     learnt, others = [split.train, validated], [split.held_out, split.randomized]
     marks = [*(row_marks(rows.labels, is_learnt=True) for rows in learnt), *(row_marks(rows.labels) for rows in others)]
-    users = np.concatenate([rows.users for rows in learnt + others])
-    items = np.concatenate([rows.items for rows in learnt + others])
+    users = np.concatenate([rows.users for rows in learnt + others], dtype=np.int32)
+    items = np.concatenate([rows.items for rows in learnt + others], dtype=np.int32)
     shape = len(split.catalog.user_ids) + 1, len(split.catalog.item_ids)
     # No row has the padding user, whose empty row therefore serves for the unknown one.
     return marked_pairs(users, items - 1, np.concatenate(marks), shape)[np.r_[trained, 0]]

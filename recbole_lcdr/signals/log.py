@@ -81,7 +81,7 @@ class Log:
     @cached_property
     def by_time(self) -> np.ndarray:
         """The entries by user and then by time. Ties, which are all pairs if there are no times, fall at random."""
-        shuffled = np.random.default_rng(0).permutation(len(self))
+        shuffled = np.random.default_rng(0).permutation(len(self)).astype(np.int32)
         if self.times is not None:
             shuffled = shuffled[np.argsort(self.times[shuffled], kind="stable")]
         return shuffled[np.argsort(self.users[shuffled], kind="stable")]
@@ -89,7 +89,7 @@ class Log:
     @cached_property
     def later(self) -> np.ndarray:
         """For each entry, how many of its user's entries follow it in ``by_time``."""
-        later = np.empty(len(self), np.int64)
+        later = np.empty(len(self), np.int32)
         later[self.by_time] = np.cumsum(self.lengths)[self.users] - 1 - np.arange(len(self))
         return later
 
