@@ -14,7 +14,7 @@ nav:
   - Research: [study.md, extending.md, tuning.md, recbole.md]
   - Reference: [settings.md, reference.md, data.md, protocols.md, output.md, api.md]
   - Methods: [method.md, baselines.md, lcdr-plus.md]
-  - Measurements: [results.md, performance.md]
+  - Measurements: [results.md, recovery.md, performance.md]
 
 validation:
   omitted_files: warn
