@@ -19,4 +19,11 @@ model_settings:
   Mulfact-IPS: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
   VAE-iVAE: {<<: *backbone, learning_rate: 1.0e-4, weight_decay: 1.0e-5}
   LCDR: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-4}
+  MF-Combined: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-6}
+  CausE: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-6}
+  AutoDebias: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
+  Rel-MF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
+  PDA: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-5}
+  MACR: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-6}
+  DICE: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-6}
   EASE: {reg_weight: 250}
