@@ -1,5 +1,5 @@
 # Chosen on validation rows. learning_rate and weight_decay are the winners of the paper's grid. MF, iDCF and LCDR
-# were also offered a weight_decay of 1e-4 and 2e-4.
+# were also offered a weight_decay of 1e-4 and 2e-4, and AutoDebias three other choices of its own settings.
 alignment_weight: 0.9
 confounder_scale: 1.0
 latent_size: 4
@@ -21,7 +21,7 @@ model_settings:
   LCDR: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-4}
   MF-Combined: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-6}
   CausE: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-6}
-  AutoDebias: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
+  AutoDebias: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5, imputation_weight: 0.1, meta_learning_rate: 0.01}
   Rel-MF: {<<: *backbone, learning_rate: 5.0e-4, weight_decay: 1.0e-5}
   PDA: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-5}
   MACR: {<<: *backbone, learning_rate: 1.0e-3, weight_decay: 1.0e-6}
