@@ -9,7 +9,8 @@ unchanged_models:
 # so the same command still opens it. Nothing can be added to it.
 former_defaults:
   vae_stopping_step: [10, 40, 50]
-  vae_learning_rate: [0.01]
+  vae_learning_rate: [0.001, 0.01]
+  vae_epochs: [600]
   learn_prior_mean: [false]
   alignment_weight: [0.9]
   ridge_sweeps: [5]
