@@ -31,7 +31,8 @@ _SHARED_VARIANCE = 0.25  # That of a factor on all the priors at once.
 _CONTROL_VARIANCE = 0.1
 _USER_VARIANCE = 0.25  # How much users differ in generosity, as a multiple of how much one user's rows do.
 _SCALE_USERS, _SCALE_ROWS = 100, 10  # Their spread over the catalogue counts as this many rows.
-_LOGGED_PRIOR_ROWS = 10.0
+_LOGGED_PRIOR_ROWS = 5.0
+_NOTABLE_REPEATS = 0.005  # A smaller share of the rows does not repay a term for every logged pair.
 _THIN_ROWS = 500
 _FOLDS = 5
 
@@ -44,6 +45,7 @@ class _Design(NamedTuple):
     raw: np.ndarray  # [rows, columns]
     pooled: np.ndarray  # The same, after ``_pooled``.
     prior: np.ndarray
+    repeats: np.ndarray | None = None  # The inputs of ``logged`` for the rows that repeat a logged pair.
 
 
 class ShownJudge(Judge):
@@ -60,7 +62,7 @@ class ShownJudge(Judge):
 
     Attributes:
         corrector: If set, what corrects each item by the blend's residuals. It is made for this judge's ``log``.
-        logged: If set, its slope and offset are fitted to the rows that repeat a logged pair.
+        logged: If set, its weights are fitted to the rows that repeat a logged pair.
         left_out: After ``scorer``: each row's score, with its user's fold left out of all that is fitted here.
     """
 
@@ -73,9 +75,10 @@ class ShownJudge(Judge):
         self.corrector: Corrector | None = None
         self.logged: LoggedRatings | None = None
         self.left_out = np.zeros(len(self._users))
-        self._is_logged = np.isin(
-            self._users * log.n_items + self._items, self.log.users.astype(np.int64) * log.n_items + self.log.items
-        )
+        logged_pairs = np.r_[self.log.users.astype(np.int64) * log.n_items + self.log.items, np.iinfo(np.int64).max]
+        pairs = self._users * log.n_items + self._items
+        self._entries = np.searchsorted(logged_pairs, pairs)  # Where the log has each row's pair, if it does.
+        self._is_logged = logged_pairs[self._entries] == pairs
         self._sizes = np.bincount(self._users, ~self._is_logged, len(users))
         self._targets = (_standard(rows.labels) + _standard(rows.ratings)) / 2 if graded else _standard(rows.labels)
         self._pooled_targets = self._pooled(self._targets)
@@ -98,6 +101,8 @@ class ShownJudge(Judge):
 
     def scorer(self, studies: Sequence[Study]) -> BlendedScorer:
         design, folds = self._design(studies), self._users % _FOLDS
+        if self.logged is not None and self._is_logged.sum() > _NOTABLE_REPEATS * len(folds):
+            design = design._replace(repeats=self.logged.inputs(self.log)[self._entries[self._is_logged]])
         for fold in range(_FOLDS):
             self.left_out[folds == fold] = self._fit(design, folds != fold)[2][folds == fold]
         weights, fitted, _ = self._fit(design, folds >= 0)
@@ -146,25 +151,19 @@ class ShownJudge(Judge):
             residuals = self._pooled(self._targets - scores - control)[unseen]
             fitted["correction"] = correction = corrector.fit(self._users[unseen], self._items[unseen], residuals)
             scores = scores + corrector.pair_scores(correction, self._users, self._items)
-        if self.logged is not None and (used & self._is_logged).any():
-            fitted["logged"] = logged = self._logged_fit(self.logged, self._targets - scores - control, used)
-            scores = scores + self._logged_scores(logged)
+        if self.logged is not None and design.repeats is not None:
+            gaps, kept = self._gaps(self._targets - scores - control), used[self._is_logged]
+            inputs = design.repeats[kept]
+            gram = inputs.T @ inputs + _LOGGED_PRIOR_ROWS * np.eye(inputs.shape[1])
+            logged_weights = np.linalg.solve(gram, inputs.T @ gaps[kept])
+            fitted["logged"] = replace(self.logged, weights=tuple(logged_weights))
+            scores[self._is_logged] += design.repeats @ logged_weights
         return weights, fitted, scores
 
-    def _logged_fit(self, logged: LoggedRatings, residuals: np.ndarray, used: np.ndarray) -> LoggedRatings:
-        """What a logged pair's own rating adds, beside the same user's unseen pairs."""
+    def _gaps(self, residuals: np.ndarray) -> np.ndarray:
+        """The residuals of the rows that repeat a logged pair, beside those of the same user's other rows."""
         sums = np.bincount(self._users, residuals * ~self._is_logged, len(self._sizes))
-        gaps = residuals - (sums / (self._sizes + 1 / _USER_VARIANCE))[self._users]
-        repeats = used & self._is_logged
-        inputs = np.c_[self._logged_scores(logged), np.ones(len(gaps))][repeats]
-        slope, offset = np.linalg.solve(inputs.T @ inputs + _LOGGED_PRIOR_ROWS * np.eye(2), inputs.T @ gaps[repeats])
-        return replace(logged, slope=slope, offset=offset)
-
-    def _logged_scores(self, logged: LoggedRatings) -> np.ndarray:
-        scores = np.zeros(len(self._users))
-        users, items = self._users[self._is_logged], self._items[self._is_logged]
-        scores[self._is_logged] = logged.views(self.log)["fit"][users, items]
-        return scores
+        return (residuals - (sums / (self._sizes + 1 / _USER_VARIANCE))[self._users])[self._is_logged]
 
 
 def _posterior(inputs: np.ndarray, targets: np.ndarray, prior: np.ndarray) -> tuple[np.ndarray, float]:

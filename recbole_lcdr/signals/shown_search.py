@@ -1,5 +1,6 @@
 """The steps of the search when validation rows are ranked among themselves."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -81,7 +82,10 @@ class ShownSearch(Search[ShownJudge]):
     def _search_ratings(self) -> None:
         fits = self._ridge.next_round()
         recipe = partial(Workshop.ratings, all_settings=[fit.settings for fit in fits], confounded=self._is_confounded)
-        self.keep("ratings", recipe, RatingFits(self.workshop.sides(self._is_confounded), fits))
+        ratings = RatingFits(self.workshop.sides(self._is_confounded), fits)
+        self.keep("ratings", recipe, ratings)
+        if self.judge.logged is not None:
+            self.judge.logged = replace(self.judge.logged, ratings=ratings)
         self._rounds_left -= 1
         if self._rounds_left > 0 and self._ratings_matter():
             self.steps.append(self._search_ratings)

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, identity
 from recbole_lcdr.principal import PrincipalFeatures
 from recbole_lcdr.signals.base import LinkSignal, VectorSignal
 from recbole_lcdr.signals.log import Log
-from recbole_lcdr.signals.ratings import Scale
+from recbole_lcdr.signals.ratings import RatingFits, Scale
 from recbole_lcdr.signals.roles import in_role
 
 _PRIOR_RATINGS = 5
@@ -95,17 +95,31 @@ class SimilarUsers(VectorSignal):
 
 @dataclass(frozen=True)
 class LoggedRatings(LinkSignal):
-    """A logged pair's own target, times ``slope`` plus ``offset``. This helps no unseen pair and is no debiasing."""
+    """What a logged pair's own rating adds to its score. This helps no unseen pair and is no debiasing.
+
+    Attributes:
+        graded: The rating's share of the second input.
+        ratings: The fit that already holds part of each logged rating, if there is one yet.
+        weights: One for each column of ``inputs``.
+    """
 
     n_items: int
     scale: Scale
     graded: float
-    slope: float = 1.0
-    offset: float = 0.0
+    ratings: RatingFits | None = None
+    weights: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
 
     @cached_property
     def links(self) -> csr_array:  # type: ignore[override]
         return csr_array(identity(self.n_items, np.float32, "csr"))
 
+    def inputs(self, log: Log) -> np.ndarray:
+        """[pairs, 4]: each pair's label, its target, its fitted target, and 1."""
+        fitted = np.zeros(len(log), np.float32)
+        if self.ratings is not None:
+            fitted = self.ratings.pair_scores(self.ratings.views(log)["fit"], log.users, log.items)
+        labels, targets = (self.scale.targets(log, share) for share in (0.0, self.graded))
+        return np.column_stack([labels, targets, fitted, np.ones_like(fitted)])
+
     def views(self, log: Log) -> dict[str, csr_array]:
-        return {"fit": log.matrix(self.slope * self.scale.targets(log, self.graded) + self.offset)}
+        return {"fit": log.matrix(self.inputs(log) @ self.weights)}

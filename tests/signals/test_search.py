@@ -160,7 +160,7 @@ def test_rows_that_repeat_the_log_change_nothing_for_unseen_pairs():
     columns = (np.r_[getattr(fresh, name), getattr(log, name)] for name in ("users", "items", "ratings"))
     weights, scorer = shown_weights(log, histories(*columns, n_users=3000), signal)
     assert_allclose(weights, shown_weights(log, fresh, signal)[0], rtol=0.01)
-    assert scorer.signals["logged"].slope > 0.5
+    assert np.corrcoef(scores_of(scorer, log)[log.users, log.items], log.ratings)[0, 1] > 0.6
 
 
 @pytest.mark.parametrize("seed", range(3))
