@@ -7,6 +7,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -34,6 +35,8 @@ class Probe(MF):
         time.sleep(self.config["pause"])
         if self.config["notes"]:
             open(os.path.join(self.config["notes"], ray.get_runtime_context().get_node_id()), "w").close()
+            while not os.path.exists(self.config["notes"] + "-seen"):
+                time.sleep(0.1)
         if self.config["gpu"]:
             assert self.config["gpu_id"] == 0 and os.environ["CUDA_VISIBLE_DEVICES"] == self.config["gpu"][-1]
         if self.config["fault"] == "raise":
@@ -190,17 +193,17 @@ def test_a_cluster_without_the_data_survives_the_loss_of_a_node(tmp_path, monkey
         own = [
             "--model=probe.py:Probe",
             f"--notes={tmp_path / 'nodes'}",
-            "--pause=0.3",
             "--params_file=grid.test",
             "--output_dir=out",
         ]
-        with subprocess.Popen([*COMMAND, "tune", *shared, *own]) as process:
+        with subprocess.Popen([*COMMAND, "tune", *shared, *own]) as process, ExitStack() as on_failure:
+            on_failure.callback(process.kill)
             wait_for(lambda: os.listdir("nodes"))
             shutil.rmtree("dataset")
             os.remove("probe.py")
             wait_for(lambda: len(os.listdir("nodes")) == 2)
-            assert len(trial_times()) < 10
-            cluster.remove_node(second, allow_graceful=False)
+            cluster.remove_node(second, allow_graceful=False)  # A trial is under way on each node.
+            Path("nodes-seen").touch()
             assert process.wait(240) == 0
     finally:
         cluster.shutdown()
