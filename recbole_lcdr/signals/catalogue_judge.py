@@ -1,13 +1,12 @@
-"""Weighing signals for lists from the whole catalogue: a softmax over each user's best candidates."""
+"""Weighing signals for lists from the whole catalogue, by each user's best candidates."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
 
 from recbole_lcdr.cores import n_cores
 from recbole_lcdr.signals.blend import Blend, Weight, inverse, longness, view_key
+from recbole_lcdr.signals.contests import Contests, best_weights, centred, softmax_fit
 from recbole_lcdr.signals.judge import Judge, Study
 from recbole_lcdr.signals.log import Log
 from recbole_lcdr.signals.roles import TIMED_ROLES
@@ -22,29 +21,10 @@ _PRIORS = {
     "popularity: liked": 0.1,
 }
 _WITHOUT_HISTORY = {"popularity: liked": 1.0, "similar users: fit": 0.3, "mean rating: plain": 0.1}
-_PRIOR_STRENGTH = 100.0
 _MOST_USERS, _MOST_SHORTENED, _LONGEST_SHORTENED = 2500, 500, 20
-_SHORTENED_WEIGHT = 0.5
+_SHORTENED_WEIGHT = 0.25
 _CANDIDATES, _LEADERS, _RATED = 100, 20, 16
 _RATED_WEIGHT = 0.3
-_CHARGE = 2.0  # Twice Akaike's, since one user's likes are not independent draws.
-_NEWTON_STEPS, _TOLERANCE = 30, 0.05
-
-
-class _Contests(NamedTuple):
-    """For each of some histories, items that compete for its likes.
-
-    Attributes:
-        cases: The number of each history.
-        items: [cases, places].
-        is_filled: Which places hold an item.
-        wins: The weight of each liked item, and 0 for the others.
-    """
-
-    cases: np.ndarray
-    items: np.ndarray
-    is_filled: np.ndarray
-    wins: np.ndarray
 
 
 class CatalogueJudge(Judge):
@@ -74,7 +54,7 @@ class CatalogueJudge(Judge):
         n_likes = self._held_out.user_sums(self._held_out.labels > 0)
         self._like_weights = np.where(np.arange(len(cases)) < len(whole), 1, _SHORTENED_WEIGHT) / np.sqrt(n_likes)
         self._like_weights *= n_likes.sum() / max(n_likes @ self._like_weights, 1)
-        self._contests: list[_Contests] = []
+        self._contests: list[Contests] = []
         self._former_leaders = np.zeros((len(cases), 0), int)
 
     @property
@@ -104,21 +84,24 @@ class CatalogueJudge(Judge):
             study.columns.clear()
 
     def evidence(self, studies: Sequence[Study]) -> float:
-        return self._fit(self._columns(studies))[1] if self._contests else 0.0
+        if not self._contests:
+            return 0.0
+        columns = self._columns(studies)
+        return softmax_fit(self._features(columns)[0], self._contests, self._prior(columns))[1]
 
     def scorer(self, studies: Sequence[Study]) -> BlendedScorer:
         keys = [view_key(study.name, role) for study in studies for role in study.views]
         timed = untimed = {key: (self.priors.get(key, 0.0),) * 2 for key in keys}
         if self._contests:
             columns = self._columns(studies)
-            timed = untimed = self._fit(columns)[0]
+            timed = untimed = self._fit(columns)
             if self.log.times is not None:
-                untimed = self._fit({key: columns[key] for key in keys if not key.endswith(TIMED_ROLES)})[0]
+                untimed = self._fit({key: columns[key] for key in keys if not key.endswith(TIMED_ROLES)})
         weights = {key: Weight(timed[key], untimed.get(key, (0, 0)), _WITHOUT_HISTORY.get(key, 0)) for key in keys}
         signals = {study.name: study.signal for study in studies}
         return BlendedScorer(self.log.n_items, signals, Blend(weights, True, self._typical, self._shortest))
 
-    def _rated(self) -> _Contests:
+    def _rated(self) -> Contests:
         """Each history's latest held-out pairs, liked or not."""
         latest = self._held_out.later < _RATED
         places = self._held_out.users[latest], self._held_out.later[latest]
@@ -126,12 +109,12 @@ class CatalogueJudge(Judge):
         items[places], labels[places] = self._held_out.items[latest], self._held_out.labels[latest]
         return self._decided(items, labels >= 0, labels > 0, _RATED_WEIGHT)
 
-    def _decided(self, items: np.ndarray, is_filled: np.ndarray, is_liked: np.ndarray, weight: float) -> _Contests:
+    def _decided(self, items: np.ndarray, is_filled: np.ndarray, is_liked: np.ndarray, weight: float) -> Contests:
         """Only a contest with both a winner and a loser says anything."""
         is_liked = is_liked & is_filled
         cases = np.flatnonzero(is_liked.any(axis=1) & (is_filled & ~is_liked).any(axis=1))
         wins = (weight * self._like_weights[cases, None] * is_liked[cases]).astype(np.float32)
-        return _Contests(cases, items[cases], is_filled[cases], wins)
+        return Contests(cases, items[cases], is_filled[cases], wins)
 
     def _columns(self, studies: Sequence[Study]) -> dict[str, np.ndarray]:
         """Each view's standardised scores for the places of all contests, end to end."""
@@ -143,11 +126,20 @@ class CatalogueJudge(Judge):
                 study.columns[view_key(study.name, role)] = scores.astype(np.float32)
         return {key: column for study in studies for key, column in study.columns.items()}
 
-    def _fit(self, columns: dict[str, np.ndarray]) -> tuple[dict[str, tuple[float, float]], float]:
-        """Each view's weights for the shortest and the longest history, and their evidence."""
+    def _fit(self, columns: dict[str, np.ndarray]) -> dict[str, tuple[float, float]]:
+        """Each view's weights for the shortest and the longest history."""
+        features, scales = self._features(columns)
+        level, tilt = best_weights(features, self._contests, self._prior(columns)).reshape(2, -1) * scales
+        return dict(zip(columns, zip(level - tilt, level + tilt, strict=True), strict=True))
+
+    def _prior(self, columns: dict[str, np.ndarray]) -> np.ndarray:
+        return np.r_[[self.priors.get(key, 0.0) for key in columns], np.zeros(len(columns))]
+
+    def _features(self, columns: dict[str, np.ndarray]) -> tuple[list[np.ndarray], np.ndarray]:
+        """A [features, cases, places] table for each kind of contest, and the factor that standardised each view."""
         sizes = np.cumsum([contest.items.size for contest in self._contests])
         parts = np.split(np.stack(list(columns.values())), sizes[:-1], axis=1)
-        tables = [_centred(part, contest) for part, contest in zip(parts, self._contests, strict=True)]
+        tables = [centred(part, contest) for part, contest in zip(parts, self._contests, strict=True)]
         scales = inverse(tables[0].reshape(len(columns), -1).std(axis=1))
         # The second half of the features is the first, tilted by the history's length.
         tilts = longness(self.log.lengths, self._typical).astype(np.float32) - 0.5
@@ -155,10 +147,7 @@ class CatalogueJudge(Judge):
         for table, contest in zip(tables, self._contests, strict=True):
             table *= scales[:, None, None]
             features.append(np.concatenate([table, table * (2 * tilts[contest.cases, None])]))
-        prior = np.r_[[self.priors.get(key, 0.0) for key in columns], np.zeros(len(columns))]
-        weights, evidence = _softmax_fit(features, self._contests, prior)
-        level, tilt = weights.reshape(2, -1) * scales
-        return dict(zip(columns, zip(level - tilt, level + tilt, strict=True), strict=True)), evidence
+        return features, scales
 
 
 def _is_repeat(items: np.ndarray) -> np.ndarray:
@@ -167,45 +156,3 @@ def _is_repeat(items: np.ndarray) -> np.ndarray:
     is_repeat = np.empty(items.shape, bool)
     np.put_along_axis(is_repeat, order, np.diff(np.take_along_axis(items, order, axis=1), prepend=-1) == 0, axis=1)
     return is_repeat
-
-
-def _centred(columns: np.ndarray, contest: _Contests) -> np.ndarray:
-    """[views, cases, places], less each contest's mean. That changes no softmax, and keeps the sums small."""
-    table = columns.reshape(len(columns), *contest.items.shape) * contest.is_filled
-    means = table.sum(axis=2, keepdims=True) / contest.is_filled.sum(axis=1, keepdims=True).astype(np.float32)
-    return (table - means) * contest.is_filled
-
-
-def _softmax_fit(features: list[np.ndarray], contests: list[_Contests], prior: np.ndarray) -> tuple[np.ndarray, float]:
-    """Newton's method on the likelihood of the wins, for [features, cases, places] tables.
-
-    Returns:
-        The weights, and the log-likelihood less a charge for each that the data, not the prior, decide.
-    """
-
-    def log_chances(weights: np.ndarray) -> list[np.ndarray]:
-        scores = (np.tensordot(weights.astype(np.float32), table, 1) for table in features)
-        return [log_softmax(np.where(c.is_filled, s, -1e9), axis=1) for s, c in zip(scores, contests, strict=True)]
-
-    def objective(weights: np.ndarray, logs: list[np.ndarray]) -> float:
-        fit = sum(np.sum(log * contest.wins, dtype=float) for log, contest in zip(logs, contests, strict=True))
-        return fit - _PRIOR_STRENGTH / 2 * np.sum((weights - prior) ** 2)
-
-    weights, logs = prior, log_chances(prior)
-    for _ in range(_NEWTON_STEPS):
-        gradient, curvature = _PRIOR_STRENGTH * (prior - weights), _PRIOR_STRENGTH * np.eye(len(prior))
-        for table, contest, log in zip(features, contests, logs, strict=True):
-            flat, chances, totals = table.reshape(len(prior), -1), np.exp(log), contest.wins.sum(axis=1)
-            expected = chances * totals[:, None]
-            weighted, means = flat * np.sqrt(expected).ravel(), np.einsum("fcp,cp->fc", table, chances)
-            gradient += flat @ (contest.wins - expected).ravel()
-            curvature += weighted @ weighted.T - (means * totals) @ means.T
-        step, reached = np.linalg.solve(curvature, gradient), objective(weights, logs)
-        # Far from the optimum a whole step can overshoot.
-        while gradient @ step > _TOLERANCE and objective(weights + step, logs := log_chances(weights + step)) < reached:
-            step /= 2
-        if gradient @ step <= _TOLERANCE:
-            break
-        weights = weights + step
-    n_decided = len(prior) - _PRIOR_STRENGTH * np.trace(np.linalg.inv(curvature))
-    return weights, reached - _CHARGE * n_decided

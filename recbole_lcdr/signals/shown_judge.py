@@ -24,7 +24,7 @@ _PRIORS = {
     "popularity: liked": 0.02,
 }
 # An item's mean in the log is biased for items shown at random, but not for those that the old policy shows.
-_PRIORS_AMONG_LOGGED = {"ratings: fit": 0.1, "mean rating: plain": 0.1}
+_PRIORS_AMONG_LOGGED = {"mean rating: plain": 0.15, "ratings: fit": 0.02}
 # As how many rows a prior counts is not known, so the fits for all of these are averaged by how well each explains.
 _PRIOR_ROWS = (100, 300, 1000, 3000, 10_000)
 _SHARED_VARIANCE = 0.25  # That of a factor on all the priors at once.
@@ -67,7 +67,7 @@ class ShownJudge(Judge):
     """
 
     def __init__(self, log: Log, rows: Histories, graded: bool, are_randomised: bool) -> None:
-        self.priors = _PRIORS if are_randomised else _PRIORS | _PRIORS_AMONG_LOGGED
+        self.priors = _PRIORS if are_randomised else _PRIORS_AMONG_LOGGED
         # A few more users let the views be scaled even if there is no row.
         users = np.union1d(rows.users, np.linspace(0, log.n_users - 1, _SCALE_USERS).astype(int))
         self._users = np.searchsorted(users, rows.users)

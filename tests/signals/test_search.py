@@ -12,6 +12,7 @@ from support import ROOT
 
 from recbole_lcdr.principal import PrincipalFeatures
 from recbole_lcdr.scoring import all_scores
+from recbole_lcdr.signals import contests
 from recbole_lcdr.signals.catalogue_judge import CatalogueJudge
 from recbole_lcdr.signals.catalogue_search import CatalogueSearch
 from recbole_lcdr.signals.correction import Corrector
@@ -131,6 +132,14 @@ def test_the_softmax_recovers_the_weights_that_chose_the_likes():
     studies = [judge.study("planted", signal)]
     judge.renew_candidates(studies)
     assert_allclose(judge.scorer(studies).profiles(log).vectors[0], [1.0, -0.5], atol=0.12)
+
+
+def test_least_squares_is_chosen_where_it_ranks_better(monkeypatch):
+    table = np.random.default_rng(0).standard_normal((2, 300, 40), np.float32)
+    wins = (table[0] - 0.5 * table[1] > 1).astype(np.float32)
+    contest = contests.Contests(np.arange(300), wins, np.ones(wins.shape, bool), wins)
+    monkeypatch.setattr(contests, "softmax_fit", lambda *_: (np.array([0.0, 2.0]), 0.0))
+    assert_allclose(contests.best_weights([table], [contest], np.zeros(2)), np.array([2, -1]) / 1.25**0.5, atol=0.06)
 
 
 def shown_weights(log, valid, signal):
