@@ -15,7 +15,9 @@ from recbole_lcdr.signals.shown_judge import ShownJudge
 from recbole_lcdr.signals.simple import LoggedRatings
 from recbole_lcdr.signals.workshop import Effort, Materials, Options, Workshop
 
-_NOTABLE_GAIN = 0.002  # In log-likelihood per validation row.
+# What the ridge fit must add to the log-likelihood of a validation row: to be searched further, and to be worth its
+# width in every request, where there are rows enough to tell.
+_NOTABLE_GAIN, _LEAST_GAIN, _AMPLE_ROWS = 0.002, 0.0005, 50_000
 
 
 class ShownSearch(Search[ShownJudge]):
@@ -87,13 +89,12 @@ class ShownSearch(Search[ShownJudge]):
         if self.judge.logged is not None:
             self.judge.logged = replace(self.judge.logged, ratings=ratings)
         self._rounds_left -= 1
-        if self._rounds_left > 0 and self._ratings_matter():
-            self.steps.append(self._search_ratings)
-
-    def _ratings_matter(self) -> bool:
         others = [study for name, study in self.studies.items() if name != "ratings"]
         gain = self.judge.evidence([*self.studies.values()]) - self.judge.evidence(others)
-        return gain > _NOTABLE_GAIN * self.judge.n_rows
+        if self._rounds_left > 0 and gain > _NOTABLE_GAIN * self.judge.n_rows:
+            self.steps.append(self._search_ratings)
+        elif others and self.judge.n_rows >= _AMPLE_ROWS and gain < _LEAST_GAIN * self.judge.n_rows:
+            del self.studies["ratings"], self.recipes["ratings"]
 
     def _evidence_with(self, fit: RidgeFit) -> float:
         study = self.judge.study("ratings", RatingFits(self.workshop.sides(self._is_confounded), [fit]))
