@@ -24,7 +24,8 @@ class PairWeights(nn.Module):
         self.labels = nn.Parameter(torch.zeros(2))
 
     def forward(self, rows: Batch) -> Tensor:
-        logs = (self.users(rows.users) + self.items(rows.items))[:, 0] + torch.lerp(*self.labels, rows.labels)
+        by_label = torch.lerp(self.labels[0], self.labels[1], rows.labels)
+        logs = (self.users(rows.users) + self.items(rows.items))[:, 0] + by_label
         return (_LARGEST_LOG_WEIGHT * nn.functional.softsign(logs / _LARGEST_LOG_WEIGHT)).exp()
 
 

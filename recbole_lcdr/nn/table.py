@@ -16,13 +16,13 @@ class Lookup(NamedTuple):
     """Rows that a loss has read from a table.
 
     Attributes:
-        index: Which rows.
+        positions: Which rows.
         leaf: What the loss was built from: the rows themselves, or scores that were computed from them.
         slopes: If ``leaf`` holds scores, their derivative by each row. The optimiser overwrites it.
     """
 
     table: "Table"
-    index: Tensor
+    positions: Tensor
     leaf: Tensor
     slopes: Tensor | None = None
 
