@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 from conversions import file_options
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from hypothesis import strategies as st
 
 from recbole_lcdr.data.logs import read_log_rows
@@ -39,7 +39,7 @@ def logs(draw):
 
 @st.composite
 def delimited(draw, log):
-    """The log as text, and the options that it needs."""
+    """The log as text, the options that it needs, and its separator."""
     separator = draw(st.sampled_from([",", ";", "\t", "|", " ", "::"]))
     quote_all, has_header = draw(st.booleans()), draw(st.booleans())
     end = draw(st.sampled_from(["\n", "\r\n", "\r", "\n\n"]))
@@ -53,9 +53,10 @@ def delimited(draw, log):
         ]
         return separator.join(quoted) + end
 
-    title = draw(st.sampled_from(["", f"Ratings of 2024{end}", f"Export, by shop{end}{end}"]))
+    # A title with as many words as a row has cells could be a row, and is rightly refused.
+    title = draw(st.sampled_from(["", f"Ratings of the year 2024{end}", f"Export, by shop and by day{end}{end}"]))
     text = (title + line(log.columns) if has_header else "") + "".join(map(line, log.itertuples(index=False)))
-    return text, {} if has_header else {"columns": list(log.columns), "field_separator": separator}
+    return text, {} if has_header else {"columns": list(log.columns), "field_separator": separator}, separator
 
 
 def read(content, name="log.csv", **options):
@@ -71,7 +72,9 @@ def assert_same(rows, log):
 @given(logs(), st.data(), st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), st.sampled_from([7, 2**20]))
 def test_any_delimited_file_reads_back_the_same(monkeypatch, log, data, encoding, block_size):
     monkeypatch.setattr(File.blocks, "__defaults__", (block_size,))
-    text, options = data.draw(delimited(log))
+    text, options, separator = data.draw(delimited(log))
+    # Between spaces, the lines of a review can look like rows that a stray quote has swallowed, which is refused.
+    assume(separator != " " or "\n" not in "".join(log.get("review", [])))
     assert_same(read(text.encode(encoding), **options), log)
 
 
@@ -91,7 +94,7 @@ def test_any_other_format_reads_back_the_same(log, ending):
 @settings(seeded, max_examples=400)
 @given(logs(), st.data(), st.sampled_from(["", '"', ",", ";", "\t", "\n", "\r", " ", "x", "\0"]), st.booleans())
 def test_one_damaged_character_gives_every_row_or_a_refusal(log, data, character, replaces):
-    text, options = data.draw(delimited(log))
+    text, options, _ = data.draw(delimited(log))
     position = data.draw(st.integers(0, len(text) - 1))
     damaged = text[:position] + character + text[position + (replaces or not character) :]
     try:

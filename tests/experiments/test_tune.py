@@ -85,7 +85,10 @@ def test_an_interrupted_grid_runs_only_the_missing_trials(stop):
         "seeds": 1,
         "output_dir": "out",
     }
-    with subprocess.Popen([*COMMAND, "tune", *flags(settings)], stderr=subprocess.PIPE, text=True) as process:
+    # Tests that a shell runs in the background pass on to their children that Ctrl-C is ignored.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    command = [*COMMAND, "tune", *flags(settings)]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c) as process:
         wait_for(lambda: len(trial_times()) >= 2)
         process.send_signal(getattr(signal, stop))
         assert "unfinished" in process.communicate()[1] or stop == "SIGKILL"
