@@ -1,7 +1,9 @@
 """The compiled libraries, each with a search of eight fits of its ALS."""
 
+import io
 import itertools
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
@@ -86,7 +88,8 @@ def _implicit_fit(width: int, penalty: float, confidence: float) -> Fit:
 
 def _irspack_fit(width: int, penalty: float, background: float) -> Fit:
     def fit(likes: csr_matrix) -> Factors:
-        model = IALSRecommender(likes, width, alpha0=background, reg=penalty, train_epochs=_SWEEPS).learn()
+        with redirect_stdout(io.StringIO()):  # Its progress bar.
+            model = IALSRecommender(likes, width, alpha0=background, reg=penalty, train_epochs=_SWEEPS).learn()
 
         def top_ten(seen: csr_matrix) -> Any:
             lists = []
