@@ -3,6 +3,8 @@
 import itertools
 import statistics
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stderr
+from pathlib import Path
 
 import numpy as np
 
@@ -24,20 +26,20 @@ _QUICK_START = {
     "metrics": ["Recall", "MRR", "NDCG", "Hit", "Precision"],
     "topk": 10,
     "valid_metric": "MRR@10",
-    "show_progress": False,
 }
-_QUICK_START_EPOCHS = 10
+_QUICK_START_EPOCHS = 30
 _REQUESTS = 300
 
 
 def quick_start() -> Iterator[Line]:
-    """Each side's epochs with their validation. RecBole is spared its checkpoints."""
+    """Each side's epochs with their validation, as its command runs them: RecBole's draws bars and saves its best."""
     settings = _QUICK_START | {"epochs": _QUICK_START_EPOCHS}
     peer = StockRecBole("BPR", "ml-100k", dict(settings))
     peer.load()
     peer.build()
-    theirs = once(lambda: peer.trainer.fit(peer.train, peer.valid, verbose=False, saved=False))
-    ours = train(model="BPR", dataset="ml-100k", **settings).details["phases"]["phase two"]["seconds"]
+    with Path("stderr").open("w") as bars, redirect_stderr(bars):
+        theirs = once(lambda: peer.trainer.fit(peer.train, peer.valid, saved=True, show_progress=True))
+        ours = train(model="BPR", dataset="ml-100k", **settings).details["phases"]["phase two"]["seconds"]
     yield Line("quick start, an epoch", ours / _QUICK_START_EPOCHS, "RecBole", theirs / _QUICK_START_EPOCHS)
 
 

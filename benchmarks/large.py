@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.measure import Line, command, once
+from benchmarks.measure import Line, command
 from benchmarks.workloads import Workload
 from recbole_lcdr.spreadsheet import write_csv
 
@@ -23,9 +23,7 @@ def ten_million_rows() -> Iterator[Line]:
     }
     write_csv(Path("log.csv"), pd.DataFrame(columns | {"stars": rng.integers(1, 6, size)}))
     usage = command("convert", dataset="large", interactions="log.csv")
-    yield Line(
-        "convert 10M CSV rows", usage.seconds, "read_csv alone", once(lambda: pd.read_csv("log.csv")), usage.peak
-    )
+    yield Line("convert 10M CSV rows", usage.seconds, note=usage.peak)
 
 
 def ten_times_kuairand() -> Iterator[Line]:

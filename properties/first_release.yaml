@@ -16,8 +16,9 @@ former_defaults:
   ridge_sweeps: [5]
   reg_weight: [250.0]
   imputation_samples: [4]
-  # Those of KuaiRand, before its methods were tuned.
-  learning_rate: [1.0e-5, 5.0e-5, 1.0e-4, 5.0e-4, 6.0e-4]
-  weight_decay: [1.0e-6, 1.0e-5, 2.0e-4]
-  stopping_step: [5]
-  embedding_size: [128]
+former_defaults_on:
+  kuairand: # Before its methods were tuned.
+    learning_rate: [1.0e-5, 5.0e-5, 1.0e-4, 5.0e-4, 6.0e-4]
+    weight_decay: [1.0e-6, 1.0e-5, 2.0e-4]
+    stopping_step: [5]
+    embedding_size: [128]

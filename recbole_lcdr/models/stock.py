@@ -101,7 +101,7 @@ class StockAdapter(DebiasModel):
         if batch.items.dim() == 2:
             # RecBole's layout, on which SimpleX relies: the whole batch again for each further dislike.
             fields[self.ITEM_ID], dislikes = batch.items[:, 0], batch.items[:, 1:]
-            fields = {name: column.repeat(dislikes.shape[1]) for name, column in fields.items()}
+            fields = {name: column.expand(dislikes.shape[1], -1).flatten() for name, column in fields.items()}
             fields[self.NEG_ITEM_ID] = dislikes.T.flatten()
         losses = self.model.calculate_loss(Interaction(fields))
         return torch.stack([loss.sum() for loss in (losses if isinstance(losses, tuple) else [losses])]).sum()

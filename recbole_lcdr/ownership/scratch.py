@@ -30,17 +30,24 @@ def explaining_failed_writes(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def scratch_for(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of ``path`` if the block succeeds. It asks nobody's leave."""
+def scratch_beside(path: Path) -> Iterator[Path]:
+    """Yield a scratch path in the folder of ``path``. Whatever is still there when the block ends is deleted."""
     scratch = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     with explaining_failed_writes(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
-            os.replace(scratch, path)
         finally:
             with suppress(OSError):
                 scratch.unlink()
+
+
+@contextmanager
+def scratch_for(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that takes the place of ``path`` if the block succeeds. It asks nobody's leave."""
+    with scratch_beside(path) as scratch:
+        yield scratch
+        os.replace(scratch, path)
 
 
 def scratch_pattern(pattern: str) -> str:

@@ -13,6 +13,7 @@ from pydantic import JsonValue
 from recbole_lcdr.errors import SavedModelError
 from recbole_lcdr.files import read_json, replacing, write_json
 from recbole_lcdr.ownership import MODEL_FILES, Work, claim
+from recbole_lcdr.ownership.scratch import scratch_beside
 from recbole_lcdr.serving import format_one
 from recbole_lcdr.serving.arrays import Arrays
 from recbole_lcdr.serving.facts import Facts
@@ -29,13 +30,17 @@ def model_folder(path: Path) -> Path:
 
 def write_model(folder: Path, facts: Facts, arrays: Arrays) -> None:
     """The weights get a new name and the index is replaced last, so the old model stands until the new one does."""
-    content = safetensors.numpy.save({name: np.require(array, requirements="C") for name, array in arrays.items()})
-    checksum, described = hashlib.sha256(content).hexdigest(), facts.model_dump(mode="json")
-    weights = folder / f"weights-{checksum[:16]}.safetensors"
-    index = {"format": FORMAT, "weights": weights.name, "sha256": checksum}
-    with claim(folder, Work("model", MODEL_FILES), wait=True):
-        with replacing(weights) as scratch:
-            scratch.write_bytes(content)
+    contiguous = {name: np.require(array, requirements="C") for name, array in arrays.items()}
+    described = facts.model_dump(mode="json")
+    with claim(folder, Work("model", MODEL_FILES), wait=True), scratch_beside(folder / _weights_name("0" * 16)) as new:
+        # Straight to disk: serialising in memory would hold a large model three times over.
+        safetensors.numpy.save_file(contiguous, new)
+        new.chmod(folder.stat().st_mode & 0o666)  # safetensors makes it private to its owner.
+        with new.open("rb") as stream:
+            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
+        with replacing(folder / _weights_name(checksum)) as scratch:
+            new.rename(scratch)
+        index = {"format": FORMAT, "weights": _weights_name(checksum), "sha256": checksum}
         write_json(folder / INDEX, index | {"facts_sha256": _checksum(described, checksum), "facts": described})
 
 
@@ -82,6 +87,10 @@ def _read(folder: Path, index: dict) -> tuple[Facts, Arrays]:
     if _checksum(index["facts"], index["sha256"]) != index["facts_sha256"]:
         raise ValueError(f"{INDEX} has been edited")
     return Facts.model_validate(index["facts"]), arrays
+
+
+def _weights_name(checksum: str) -> str:
+    return f"weights-{checksum[:16]}.safetensors"
 
 
 def _checksum(facts: JsonValue, weights_checksum: str) -> str:

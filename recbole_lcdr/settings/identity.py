@@ -70,13 +70,14 @@ class Identity:
         """Compare with what the command that gave ``stored`` would ask for today."""
         release, model = properties("first_release"), self._settings.model
         is_outdated = (model.family or model.name) not in release["unchanged_models"]
+        former = release["former_defaults"] | release["former_defaults_on"].get(self._settings.data.dataset, {})
         # Settings that did not exist then are at their defaults.
         today = self.values | {key: value for key, value in self._defaults.items() if key in self.values}
         for key in stored.keys() & today.keys():
             then, default = stored[key], today[key]
             if isinstance(then, dict) and isinstance(default, dict):
                 then = default | then
-            if then != self.values[key] and then in release["former_defaults"].get(key, ()):
+            if then != self.values[key] and then in former.get(key, ()):
                 is_outdated = True
             else:
                 today[key] = then
