@@ -1,6 +1,5 @@
 """From a trained model to one that stands alone."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -48,30 +47,34 @@ def _saved_model(model: DebiasModel, split: Split) -> SavedModel:
     # Pre-split files may name users who have no training row. They are served as new users.
     trained = np.flatnonzero(np.bincount(split.train.users))
     seen = _seen(split, trained)  # First, since nothing here needs more scratch memory.
-    histories = _histories(split.train, split, trained)
+    log = _log(split, trained)
+    proxies = split.catalog.user_features.codes
     users, items = _profiles(model, trained)
     kind: ScorerKind
     if (scorer := model.scorer()) is None:
-        kind, scorer = "fold_in", _fold_in(model, users.vectors, items, histories)
+        kind, scorer = (
+            "fold_in",
+            _fold_in(model, users.vectors, items, _histories(split.train, proxies).of_users(trained)),
+        )
         unknown_user = UserProfiles(users.vectors.mean(axis=0, keepdims=True))
     elif isinstance(scorer, BlendedScorer):
-        kind, unknown_user = "blended", scorer.profiles(_no_history(histories))
+        kind, unknown_user = "blended", scorer.profiles(_histories(split.train[:0], np.zeros_like(proxies[:1])))
     else:
         raise ConfigError(f"{model.config.model} cannot be saved: its scorer() must give a BlendedScorer, or None.")
     codes = [posterior.mean.cpu().numpy()[trained - 1] for posterior in model.posteriors]
     return SavedModel(
-        _facts(model.config.model, split, trained, kind, model.uses_proxies and histories.proxies.shape[1] > 0),
+        _facts(model.config.model, split, trained, kind, model.uses_proxies and proxies.shape[1] > 0),
         stacked(users, unknown_user),
         scorer,
         seen,
         split.catalog.item_features.codes[1:].astype(np.int32),
-        Log.of(_histories(split.log, split, trained) if split.held_out else histories),
+        log,
         np.hstack(codes) if codes else None,
     )
 
 
 def _facts(name: str, split: Split, users: np.ndarray, scorer: ScorerKind | None, uses_user_features: bool) -> Facts:
-    catalog, ratings = split.catalog, split.log.ratings
+    catalog, ratings = split.catalog, np.r_[split.train.ratings, split.held_out.ratings]
     return Facts(
         model=name,
         scorer=scorer,
@@ -115,16 +118,24 @@ def _fold_in(model: DebiasModel, vectors: np.ndarray, items: ItemProfiles, histo
     return fit_fold_in(vectors, items, histories, labels, exposures, n_proxy_codes)
 
 
-def _histories(rows: Rows, split: Split, users: np.ndarray) -> Histories:
-    """The rows of ``users``, with users and items numbered from 0."""
-    proxies = split.catalog.user_features.codes
-    everyone = Histories(len(proxies), rows.users, rows.items - 1, rows.labels, rows.ratings, proxies, rows.times)
-    return everyone.of_users(users)
+def _histories(rows: Rows, proxies: np.ndarray) -> Histories:
+    """One history for each row of ``proxies``, with items numbered from 0."""
+    return Histories(len(proxies), rows.users, rows.items - 1, rows.labels, rows.ratings, proxies, rows.times)
 
 
-def _no_history(like: Histories) -> Histories:
-    """One user, with no rows and no features."""
-    return replace(like.of_rows(np.arange(0)), n_users=1, proxies=np.zeros_like(like.proxies[:1]))
+def _log(split: Split, trained: np.ndarray) -> Log:
+    """All the log rows of the ``trained`` users. Columns are narrowed before they are sorted, to spare memory."""
+    rows, proxies = split.log, split.catalog.user_features.codes
+    order = np.argsort(rows.users, kind="stable")
+    order = order[np.isin(rows.users, trained, kind="table")[order]]
+    return Log(
+        offsets=np.r_[0, np.bincount(rows.users)[trained].cumsum()],
+        items=rows.items.astype(np.int32)[order] - 1,
+        labels=(rows.labels > 0)[order],
+        ratings=rows.ratings[order],
+        proxies=proxies[trained].astype(np.int32),
+        times=None if rows.times is None else rows.times[order],
+    )
 
 
 def _seen(split: Split, trained: np.ndarray) -> csr_array:

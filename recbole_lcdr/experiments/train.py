@@ -90,12 +90,12 @@ def train(**arguments: Unpack[TrainArguments]) -> Result:
         logger.info("Training %s. If it is stopped, add --output_dir=%s to resume.", name, folder)
         try:
             record, scores = run.tested(run.fit())
-            shipped = run.refitted()
+            run = run.refitted()  # The validated model's memory is needed for saving.
         except DivergedError:
             checkpoints.clear()  # They would only lead there again.
             raise
 
-        recommender = export_model(shipped.trainer.model, shipped.split, folder / "model")
+        recommender = export_model(run.trainer.model, run.split, folder / "model")
         write_csv(folder / "scores.csv", _score_table(split, scores))
         write_text(folder / "config.yaml", as_yaml(settings))
         facts = audit(split)

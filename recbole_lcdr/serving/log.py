@@ -1,7 +1,6 @@
 """The trained users' own rows, which a saved model keeps so that fresh rows can be added to them."""
 
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -19,13 +18,6 @@ class Log:
     ratings: np.ndarray
     proxies: np.ndarray
     times: np.ndarray | None = None
-
-    @classmethod
-    def of(cls, histories: Histories) -> Self:
-        rows = histories.of_rows(np.argsort(histories.users, kind="stable"))
-        offsets = np.searchsorted(rows.users, np.arange(rows.n_users + 1))
-        columns = (rows.items.astype(np.int32), rows.labels > 0, rows.ratings, rows.proxies.astype(np.int32))
-        return cls(offsets, *columns, rows.times)
 
     def histories(self, users: np.ndarray) -> Histories:
         """The histories of ``users``, who are numbered anew in the order given."""

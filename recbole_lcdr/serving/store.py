@@ -32,14 +32,15 @@ def write_model(folder: Path, facts: Facts, arrays: Arrays) -> None:
     """The weights get a new name and the index is replaced last, so the old model stands until the new one does."""
     contiguous = {name: np.require(array, requirements="C") for name, array in arrays.items()}
     described = facts.model_dump(mode="json")
-    with claim(folder, Work("model", MODEL_FILES), wait=True), scratch_beside(folder / _weights_name("0" * 16)) as new:
-        # Straight to disk: serialising in memory would hold a large model three times over.
-        safetensors.numpy.save_file(contiguous, new)
-        new.chmod(folder.stat().st_mode & 0o666)  # safetensors makes it private to its owner.
-        with new.open("rb") as stream:
-            checksum = hashlib.file_digest(stream, "sha256").hexdigest()
-        with replacing(folder / _weights_name(checksum)) as scratch:
-            new.rename(scratch)
+    with claim(folder, Work("model", MODEL_FILES), wait=True):
+        with scratch_beside(folder / _weights_name("0" * 16)) as new:
+            # Straight to disk: serialising in memory would hold a large model three times over.
+            safetensors.numpy.save_file(contiguous, new)
+            new.chmod(folder.stat().st_mode & 0o666)  # safetensors makes it private to its owner.
+            with new.open("rb") as stream:
+                checksum = hashlib.file_digest(stream, "sha256").hexdigest()
+            with replacing(folder / _weights_name(checksum)) as scratch:
+                new.rename(scratch)
         index = {"format": FORMAT, "weights": _weights_name(checksum), "sha256": checksum}
         write_json(folder / INDEX, index | {"facts_sha256": _checksum(described, checksum), "facts": described})
 
