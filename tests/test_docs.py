@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import sys
 from pathlib import Path
 
@@ -29,6 +30,14 @@ def test_a_new_method(capsys):
     [compared] = run_commands("extending.md", capsys)
     assert "| Damped " in compared
     assert len(train(model="damped.py:Damped", epochs=1).model.recommend("1")) == 10
+
+
+def test_the_readmes_way_from_a_file_to_lists(capsys):
+    shutil.copytree(ROOT / "dataset" / "example", "dataset/example")
+    for line in blocks("../README.md", "bash")[1].splitlines():
+        capsys.readouterr()
+        assert main(shlex.split(line)[1:]) == 0, line
+    assert capsys.readouterr().out.startswith("user_id,rank,item_id")
 
 
 def test_a_recbole_script_gives_the_commands_figures():
