@@ -38,7 +38,7 @@ class Workload:
 
     def __init__(self, name: str, shape: dict[str, Any] | None = None) -> None:
         self.name = name
-        self.settings = (shape or SHAPES[name]) | {"data_path": name}
+        self.settings = {"dataset": "synthetic"} | (shape or SHAPES[name]) | {"data_path": name}
         self.source = {key: value for key, value in self.settings.items() if key not in ("topk", "valid_metric")}
 
     @cached_property
