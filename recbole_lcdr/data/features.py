@@ -2,7 +2,7 @@
 
 import logging
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -74,11 +74,6 @@ class FeatureEncoder:
                 "--skip_columns (convert) or load_col (atomic files)."
             )
         return cls([Feature.fit(table[name]) for name in table])
-
-    @classmethod
-    def from_json(cls, content: dict[str, Any]) -> Self:
-        """The way back from ``dataclasses.asdict``."""
-        return cls([Feature(**feature) for feature in content["features"]])
 
     @property
     def n_codes(self) -> int:

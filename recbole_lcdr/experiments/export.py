@@ -21,8 +21,6 @@ from recbole_lcdr.serving.seen import marked_pairs, row_marks
 from recbole_lcdr.serving.store import write_model
 from recbole_lcdr.signals.scorer import BlendedScorer
 
-_USERS_PER_CHUNK = 2**14
-
 
 def export_model(model: torch.nn.Module, split: Split, folder: Path) -> Recommender | None:
     """Save a model that was trained on ``split``. One of RecBole's own is saved as weights only, and gives None."""
@@ -52,13 +50,12 @@ def _saved_model(model: DebiasModel, split: Split) -> SavedModel:
     users, items = _profiles(model, trained)
     kind: ScorerKind
     if (scorer := model.scorer()) is None:
-        kind, scorer = (
-            "fold_in",
-            _fold_in(model, users.vectors, items, _histories(split.train, proxies).of_users(trained)),
-        )
+        histories = _histories(split.train, proxies).of_users(trained)
+        kind, scorer = "fold_in", _fold_in(model, users.vectors, items, histories)
         unknown_user = UserProfiles(users.vectors.mean(axis=0, keepdims=True))
     elif isinstance(scorer, BlendedScorer):
-        kind, unknown_user = "blended", scorer.profiles(_histories(split.train[:0], np.zeros_like(proxies[:1])))
+        no_history = _histories(split.train[:0], np.zeros_like(proxies[:1]))
+        kind, unknown_user = "blended", scorer.profiles(no_history)
     else:
         raise ConfigError(f"{model.config.model} cannot be saved: its scorer() must give a BlendedScorer, or None.")
     codes = [posterior.mean.cpu().numpy()[trained - 1] for posterior in model.posteriors]

@@ -12,7 +12,7 @@ from pydantic import JsonValue
 
 from recbole_lcdr.errors import SavedModelError
 from recbole_lcdr.files import read_json, replacing, write_json
-from recbole_lcdr.ownership import MODEL_FILES, Work, claim
+from recbole_lcdr.ownership import MODEL_FILES, Work, claim, ledger
 from recbole_lcdr.ownership.scratch import scratch_beside
 from recbole_lcdr.serving import format_one
 from recbole_lcdr.serving.arrays import Arrays
@@ -37,8 +37,7 @@ def write_model(folder: Path, facts: Facts, arrays: Arrays) -> None:
             # Straight to disk: serialising in memory would hold a large model three times over.
             safetensors.numpy.save_file(contiguous, new)
             new.chmod(folder.stat().st_mode & 0o666)  # safetensors makes it private to its owner.
-            with new.open("rb") as stream:
-                checksum = hashlib.file_digest(stream, "sha256").hexdigest()
+            checksum = ledger.checksum(new)
             with replacing(folder / _weights_name(checksum)) as scratch:
                 new.rename(scratch)
         index = {"format": FORMAT, "weights": _weights_name(checksum), "sha256": checksum}
